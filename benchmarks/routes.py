@@ -1,9 +1,8 @@
 """Asking a furnished study for every route, in this process. Set Django up before importing this."""
 
 import json
-import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -12,20 +11,18 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
-from django.urls import URLPattern, URLResolver, get_resolver, reverse
+from django.urls import reverse
 
-from annotation.accounts.invitations import invite
 from annotation.api.tokens import issue_token
 from annotation.collection.dealing import open_batch
-from annotation.collection.imports import drafts
 from annotation.collection.models import Participant
 from annotation.collection.recruiting.models import Reminder
-from annotation.collection.screens import media_signature
 from annotation.collection.views.visits import cookie_name
 from annotation.collection.voting import Ticket
-from annotation.jobs.queue import enqueue, jobs_of
+from annotation.jobs.queue import enqueue
 from annotation.results.analyses import refresh_analysis
 from annotation.studies.models import Study
+from benchmarks.addresses import addresses
 from benchmarks.furnishing import Size, furnished_study, grow_to
 from modeling.reports.blocks import Figure, from_json
 from modeling.reports.model_report import SECTIONS
@@ -51,25 +48,12 @@ class Timing:
     first_cpu: float
 
 
-def routes(
-    patterns: Sequence[URLPattern | URLResolver] = (), prefix: str = "", namespace: str = ""
-) -> Iterator[tuple[str, str]]:
-    """The name and pattern of each. Django's admin is left out."""
-    for each in patterns or get_resolver().url_patterns:
-        if isinstance(each, URLPattern):
-            yield f"{namespace}{each.name}", prefix + str(each.pattern)
-        elif each.namespace != "admin":
-            inner = f"{each.namespace}:" if each.namespace else namespace
-            yield from routes(each.url_patterns, prefix + str(each.pattern), inner)
-
-
 class Visitor:
     """The study's owner, who is an operator too. At participants' addresses, a participant."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.owner = study, study.team.get(role="owner").user
-        self.reminder = Reminder.objects.get(participant__study=study)
-        self.participant = self.reminder.participant
+        self.participant = Reminder.objects.get(participant__study=study).participant
         token = issue_token(self.owner, "benchmark")
         self.client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
         self.client.force_login(self.owner)
@@ -98,50 +82,11 @@ class Visitor:
 
     def addresses(self) -> Iterator[tuple[str, str]]:
         """Each route, and the tabs, filters and downloads of those that have them."""
-        parts, queries = self._parts(), QUERIES | {"results": list(self._result_queries())}
-        for name, pattern in routes():
-            known = parts[""] | parts.get(name, {})
-            path = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", pattern).format(**known)
+        queries = QUERIES | {"results": list(self._result_queries())}
+        for name, _, path in addresses(self.study):
             yield name, path
             for query in queries.get(name, ()):
                 yield f"{name}?{query}", f"{path}?{query}"
-
-    def _parts(self) -> dict[str, dict[str, Any]]:
-        study, participant = self.study, self.participant
-        key, person = study.media.earliest("id").key, study.persons.get(participant=participant)
-        upload, kept = {"key": study.uploads.get().key}, study.analyses.filter(automatic=False).earliest("id")
-        usual = {
-            "study_id": study.id,
-            "code": study.join_code,
-            "key": key,
-            "signature": media_signature(participant.token, key),
-            "personal": participant.code,
-            "pseudonym": participant.pseudonym,
-            "number": 1,
-            "person_id": person.id,
-            "item_id": study.items.earliest("id").id,
-            "question_id": study.questions.get().id,
-            "analysis_id": kept.id,
-            "run_id": study.training_runs.get().id,
-            "prediction_id": study.predictions.get().id,
-            "export_id": study.exports.get().id,
-            "job_id": kept.job_id,
-            "secret": invite(study, "admin", self.owner),
-            "uidb64": "MQ",
-            "token": "expired",
-        }
-        preview = jobs_of(drafts.preview, None).filter(arguments__user_id=self.owner.id).get()
-        return {
-            "": usual,
-            "upload": upload,
-            "api:upload": upload,
-            "reminders-confirm": {"key": self.reminder.key},
-            "reminded": {"key": self.reminder.key},
-            "unsubscribe": {"key": self.reminder.stop_key},
-            "about-question": {"question_id": study.about_questions.get().id},
-            "invitation": {"key": person.key},
-            "import-preview": {"job_id": preview.id},
-        }
 
     def _result_queries(self) -> Iterator[str]:
         yield from ("section=items", "section=items&order=name&page=999999")

@@ -19,8 +19,8 @@ from annotation.collection.dealing import current_batch
 from annotation.collection.views.visits import cookie_name
 from annotation.jobs.queue import Run
 from annotation.jobs.running import run_queued
+from benchmarks.addresses import own_routes
 from tests.access.conftest import client_of, member, sign_in
-from tests.access.who_may import own_routes
 from tests.api.conftest import Api
 from tests.building import add_participant, label_batch
 from tests.processes import environment

@@ -8,64 +8,17 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from annotation.accounts.invitations import invite
 from annotation.api.tokens import issue_token
-from annotation.collection.imports import drafts
-from annotation.collection.screens import media_signature
 from annotation.collection.views.visits import cookie_name
-from annotation.jobs.queue import enqueue
+from benchmarks.addresses import addresses, own_routes, routes
 from tests.access.conftest import client_of, member
-from tests.access.who_may import ANYONE, OPERATOR, WHO_MAY, own_routes, routes
+from tests.access.who_may import ANYONE, OPERATOR, WHO_MAY
 from tests.access.world import IDENTITY, backbone, narrow_networks, world  # noqa: F401
 from tests.building import build_study
 
 METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
 # Whatever can say what was answered, or what should have been, holds a label.
 LABEL = re.compile(r"\b(happiness|disgust|contempt|surprise)\b", re.IGNORECASE)
-
-
-def addresses(world, owner, study):  # noqa: F811
-    """Each route with `study`'s id, and the ids of things in `world`."""
-    held, participant = world.study, world.participant
-    key = held.media.order_by("id").first().key
-    draft = {"code": "x", "names": [], "key": False}
-    parts = {
-        "study_id": study.id,
-        "code": study.join_code,
-        "key": key,
-        "signature": media_signature(participant.token, key),
-        "personal": participant.code,
-        "pseudonym": participant.pseudonym,
-        "number": 1,
-        "person_id": world.person.id,
-        "item_id": held.items.order_by("id").first().id,
-        "question_id": held.questions.get().id,
-        "analysis_id": world.kept.id,
-        "run_id": held.training_runs.get().id,
-        "prediction_id": world.prediction.id,
-        "export_id": held.exports.get().id,
-        "job_id": world.job.id,
-        "secret": invite(held, "admin", owner),
-        "uidb64": "MQ",
-        "token": "expired",
-    }
-    special = {
-        "upload": {"key": world.upload.key},
-        "api:upload": {"key": world.upload.key},
-        "about-question": {"question_id": world.about.id},
-        "invitation": {"key": world.person.key},
-        "reminders-confirm": {"key": world.reminder.key},
-        "reminded": {"key": world.reminder.key},
-        "unsubscribe": {"key": world.reminder.stop_key},
-        "import-preview": {"job_id": enqueue(drafts.preview, user_id=owner.id, draft=draft, options={}).id},
-    }
-    for name, pattern in own_routes():
-        known = parts | special.get(name, {})
-        yield (
-            name,
-            pattern,
-            "/" + re.sub(r"<\w+:(\w+)>", lambda part, known=known: str(known[part[1]]), pattern),
-        )
 
 
 def visitor(user):
@@ -108,7 +61,7 @@ def test_each_route_opens_to_those_in_the_table_and_shows_them_no_more(world, ow
     assert set(clients) == ANYONE
     secrets = [world.participant.token, world.participant.code, world.reminder.email]
     wrong, seen = [], {who: {} for who in clients}
-    for name, _, path in addresses(world, owner, study):
+    for name, _, path in addresses(study):
         for who, client in clients.items():
             served = False
             for method in METHODS:
@@ -153,10 +106,10 @@ def test_each_route_opens_to_those_in_the_table_and_shows_them_no_more(world, ow
             assert showing(who, lambda text: any(part in text for part in secrets)) <= {"personal-link"}
 
 
-def test_an_id_from_another_study_opens_nothing(world, owner, outsider):  # noqa: F811
+def test_an_id_from_another_study_opens_nothing(world, outsider):  # noqa: F811
     theirs = build_study(outsider, days=1, size=(40, 30))
     client, opened = visitor(outsider), []
-    for name, pattern, path in addresses(world, owner, theirs):
+    for name, pattern, path in addresses(world.study, study_id=theirs.id, code=theirs.join_code):
         if "<int:study_id>" in pattern and pattern.count("<") > 1:
             for method in METHODS:
                 response, _ = ask(client, method, path)

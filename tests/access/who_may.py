@@ -1,7 +1,5 @@
 """Who may use each route. A route that is not here fails test_routes.py."""
 
-from django.urls import get_resolver
-
 OWNER = {"owner"}
 ADMINS = {"owner", "admin"}
 RESEARCHERS = {"owner", "researcher"}
@@ -58,16 +56,3 @@ TABLE = [
     (NOBODY, NOBODY, "metrics oidc-start oidc-return"),
 ]
 WHO_MAY = {name: (read, write) for read, write, names in TABLE for name in names.split()}
-
-
-def routes(patterns=None, prefix="", namespace=""):
-    for each in patterns or get_resolver().url_patterns:
-        if hasattr(each, "url_patterns"):
-            inner = f"{each.namespace}:" if each.namespace else namespace
-            yield from routes(each.url_patterns, prefix + str(each.pattern), inner)
-        else:
-            yield f"{namespace}{each.name}", prefix + str(each.pattern)
-
-
-def own_routes():
-    return [(name, pattern) for name, pattern in routes() if not name.startswith("admin:")]

@@ -6,7 +6,9 @@ from types import SimpleNamespace
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation.collection.imports import drafts
 from annotation.collection.recruiting.models import Reminder
+from annotation.jobs.queue import enqueue
 from annotation.jobs.running import run_queued
 from annotation.results.analyses import analysis_settings
 from annotation.results.exports import request_export
@@ -28,24 +30,15 @@ def world(owner, settings, tmp_path, backbone, narrow_networks, monkeypatch):  #
     settings.SENDS_EMAIL = True
     study = build_study(owner, days=2, protocol=SHORT | {"batch_size": 16})
     participant = label(study, truly, truly, truly, dissenting)[0].participant
-    kept = keep_analysis(study, "Kept", analysis_settings(study))
+    keep_analysis(study, "Kept", analysis_settings(study))
     job = request_export(study, owner)
     request_training(study)
     run_queued()
-    prediction = request_prediction(study, item="item-5")
+    request_prediction(study, item="item-5")
     run_queued()
-    upload = study.uploads.create()
-    add_files(upload, [("new.png", SimpleUploadedFile("new.png", picture_bytes(999)))])
-    return SimpleNamespace(
-        study=study,
-        participant=participant,
-        person=study.persons.create(source="roster", participant=participant, **IDENTITY),
-        reminder=Reminder.objects.create(participant=participant, email="remind@example.org", confirmed=True),
-        about=study.about_questions.create(
-            name="age", prompt={"en": "Age?"}, labels=["a", "b"], translations={}
-        ),
-        kept=kept,
-        job=job,
-        prediction=prediction,
-        upload=upload,
-    )
+    add_files(study.uploads.create(), [("new.png", SimpleUploadedFile("new.png", picture_bytes(999)))])
+    enqueue(drafts.preview, user_id=owner.id, draft={"code": "x", "names": [], "key": False}, options={})
+    study.persons.create(source="roster", participant=participant, **IDENTITY)
+    study.about_questions.create(name="age", prompt={"en": "Age?"}, labels=["a", "b"], translations={})
+    reminder = Reminder.objects.create(participant=participant, email="remind@example.org", confirmed=True)
+    return SimpleNamespace(study=study, participant=participant, reminder=reminder, job=job)
