@@ -60,6 +60,12 @@ def send_invitation(run: Run, study_id: int, invitation_id: int) -> None:
 
 
 @transaction.atomic
+def withdraw(invitation: Invitation, by: User) -> None:
+    invitation.delete()
+    audit.record(invitation.study, by, f"Withdrew an invitation as {invitation.role}")
+
+
+@transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
     """Saves the user if they are new. A member keeps their role, and the link stays for its addressee."""
     study = lock(invitation.study)

@@ -2,14 +2,20 @@
 
 from collections.abc import Hashable, Mapping
 from copy import copy
+from functools import partial
 from itertools import count
 
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Count, Q
 
+from annotation.jobs.models import UNFINISHED
+from annotation.studies import audit
 from annotation.studies.answers import answer_range
 from annotation.studies.lifecycle import after_edit, forget_test_runs
-from annotation.studies.models import Item, ItemQuerySet, Media, Study
+from annotation.studies.media import media_path
+from annotation.studies.models import Item, ItemQuerySet, Media, Study, Upload
 from annotation.studies.planning import lock
 from modeling.errors import InputError
 from modeling.tables.cells import parse_number
@@ -136,11 +142,23 @@ def _refuse_twin(item: Item) -> None:
 
 
 @transaction.atomic
-def delete_item(item: Item) -> None:
+def delete_item(item: Item, by: User) -> None:
     study = lock(item.study)
     if voted_on(study.items.filter(id=item.id)):
         raise InputError(f"people have been shown “{item.name}”, so it cannot be deleted")
     forget_test_runs(study)
     item.delete()
-    study.media.filter(image_items=None, audio_items=None, video_items=None).delete()
+    # Only its own: another file with no item may be waiting for its table.
+    own = study.media.filter(id__in=[item.image_id, item.audio_id, item.video_id])
+    for media in own.filter(image_items=None, audio_items=None, video_items=None):
+        media.delete()
+        transaction.on_commit(partial(_discard_if_unused, media.key))
     after_edit(study)
+    audit.record(study, by, f"Deleted the item “{item.name}”")
+
+
+def _discard_if_unused(key: str) -> None:
+    """Studies share a stored file, and an upload stores its files before any row names them."""
+    loading = Upload.objects.filter(job__status__in=UNFINISHED)
+    if not loading.exists() and not Media.objects.filter(key=key).exists():
+        default_storage.delete(media_path(key))

@@ -1,7 +1,9 @@
 """Changing a study's settings, questions and texts without changing what its votes mean."""
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
+from annotation.studies import audit
 from annotation.studies.lifecycle import after_edit, forget_test_runs, has_batches
 from annotation.studies.models import AboutQuestion, Item, Question, Study
 from annotation.studies.planning import lock
@@ -61,14 +63,16 @@ def save_question(question: Question) -> None:
 
 
 @transaction.atomic
-def delete_question(question: Question) -> None:
+def delete_question(question: Question, by: User) -> None:
     study = lock(question.study)
     if has_batches(study):
         raise InputError(f"People have been asked this question, so it cannot be deleted. {COPY_INSTEAD}")
     forget_test_runs(study)
-    _carry_expected(study, study.questions.get(id=question.id), None)
-    study.questions.filter(id=question.id).delete()
+    stored = study.questions.get(id=question.id)
+    _carry_expected(study, stored, None)
+    stored.delete()
     after_edit(study)
+    audit.record(study, by, f"Deleted the question “{stored.name}”")
 
 
 @transaction.atomic
@@ -83,10 +87,11 @@ def save_about_question(question: AboutQuestion) -> None:
 
 
 @transaction.atomic
-def delete_about_question(question: AboutQuestion) -> None:
+def delete_about_question(question: AboutQuestion, by: User) -> None:
     stored = lock(question.study).about_questions.get(id=question.id)
     _refuse_if_answered(stored)
     stored.delete()
+    audit.record(stored.study, by, f"Deleted the question “{stored.name}”")
 
 
 def _refuse_if_answered(question: AboutQuestion) -> None:

@@ -1,4 +1,5 @@
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -6,8 +7,11 @@ from django.urls import reverse
 
 from annotation.collection.dealing import current_batch
 from annotation.jobs.running import run_queued
+from annotation.studies.importing.uploads import add_files, start_import
+from annotation.studies.media import media_path
 from annotation.studies.models import Study
 from annotation.studies.presets import PRESETS, create_study
+from tests.access.conftest import audit_log
 from tests.building import add_participant, build_study, label_batch, picture_bytes
 
 
@@ -110,6 +114,35 @@ def test_an_item_that_people_have_seen_cannot_be_deleted(owner_client, study):
     item = current_batch(add_participant(study)).slots.first().item
     assert "cannot be deleted" in submit(owner_client, url("item", study, item.id), delete="")
     assert study.items.count() == 24
+
+
+def test_a_deleted_item_takes_its_file_unless_another_study_or_an_upload_may_need_it(
+    owner, owner_client, draft, django_capture_on_commit_callbacks
+):
+    own, shared, uploaded = draft.items.order_by("id")[:3]
+    create_study(owner, "Other").media.create(file="same.png", key=shared.image.key)
+    waiting = draft.media.create(file="for-a-later-table.png", key=shared.image.key)
+    paths = [media_path(item.image.key) for item in (own, shared, uploaded)]
+    for item in (own, shared, uploaded):
+        if item is uploaded:
+            upload = draft.uploads.create()
+            add_files(upload, [("again.png", SimpleUploadedFile("again.png", picture_bytes(2)))])
+            start_import(upload)
+        with django_capture_on_commit_callbacks(execute=True):
+            assert submit(owner_client, url("item", draft, item.id), delete="") == ""
+    assert [default_storage.exists(path) for path in paths] == [False, True, True]
+    assert list(draft.media.filter(image_items=None)) == [waiting]
+    assert audit_log(draft) == [("owner", f"Deleted the item “item-{number}”") for number in range(3)]
+
+
+def test_a_deleted_question_is_logged_under_the_name_that_it_had(owner_client, draft):
+    about = draft.about_questions.create(
+        name="age", prompt={"en": "Age?"}, labels=["a", "b"], translations={"en": ["a", "b"]}
+    )
+    for page, question in (("about-question", about), ("question", draft.questions.get())):
+        assert submit(owner_client, url(page, draft, question.id), name="typed", delete="") == ""
+    assert audit_log(draft) == [("owner", f"Deleted the question “{name}”") for name in ("age", "emotion")]
+    assert (draft.questions.count(), draft.about_questions.count()) == (0, 0)
 
 
 def test_the_last_owner_cannot_leave(owner_client, study):

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_safe
 from annotation.accounts import invitations
 from annotation.accounts.forms import InvitationForm, MemberForm
 from annotation.jobs.queue import latest_job
-from annotation.studies import audit
 from annotation.studies.access import signed_in, study_view
 from annotation.studies.links import absolute_url
 from annotation.studies.models import Study
@@ -34,8 +33,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
             messages.error(request, str(error))
         return redirect("studies") if leaving.user == user else redirect("team", study.id)
     if unwanted := next((each for each in invited if str(each.id) == posted.get("withdraw")), None):
-        unwanted.delete()
-        audit.record(study, user, f"Withdrew an invitation as {unwanted.role}")
+        invitations.withdraw(unwanted, user)
         return redirect("team", study.id)
     form = MemberForm(posted if "user" in posted else None)
     if saved(request, form, lambda: set_role(study, **form.cleaned_data, by=user)):

@@ -5,7 +5,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, parsers, serializers
@@ -14,12 +13,12 @@ from rest_framework.response import Response
 
 from annotation.api.base import StudyRoute
 from annotation.api.views.jobs import JobSerializer
-from annotation.studies import audit
+from annotation.studies.access import signed_in
 from annotation.studies.answers import answer_text, parse_answer
 from annotation.studies.editing import delete_item, parse_box, save_item, set_excluded
 from annotation.studies.importing.uploads import add_files, add_table, start_import
-from annotation.studies.media import media_response
 from annotation.studies.models import Item, Media, Upload
+from annotation.studies.views.items import study_media
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})
@@ -100,8 +99,7 @@ class OneItem(ItemRoute, generics.RetrieveUpdateDestroyAPIView):
     lookup_url_kwarg = "item_id"
 
     def perform_destroy(self, item: Item) -> None:
-        delete_item(item)
-        audit.record(self.study, self.request.user, f"Deleted the item “{item.name}”")
+        delete_item(item, signed_in(self.request))
 
 
 class MediaFile(StudyRoute):
@@ -110,10 +108,7 @@ class MediaFile(StudyRoute):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, study_id: int, key: str) -> HttpResponseBase:
         """The copy of an image or clip that participants see."""
-        media = get_object_or_404(
-            self.study.media.filter(key=key)[:1] if key.isprintable() else Media.objects.none()
-        )
-        return media_response(media.key, request._request)
+        return study_media(request._request, self.study, key)
 
 
 class FilesSerializer(serializers.Serializer):

@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict, dataclass
 from functools import partial
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
@@ -12,6 +13,7 @@ from django.db.models import QuerySet
 from annotation.collection.recruiting.mail import send, study_link
 from annotation.collection.recruiting.models import Person, Source
 from annotation.jobs.queue import Run, job
+from annotation.studies import audit
 from annotation.studies.models import Study
 from annotation.studies.planning import lock
 from modeling.errors import InputError
@@ -116,6 +118,13 @@ def _marks(entry: Entry) -> set[tuple[str, str]]:
 def removable(study: Study) -> QuerySet[Person]:
     """Those who have not joined and are owed no credit."""
     return on_roster(study).filter(participant=None, kept_days=[])
+
+
+@transaction.atomic
+def remove_person(person: Person, by: User) -> None:
+    if not removable(person.study).filter(id=person.id).delete()[0]:
+        raise InputError("Only someone who has not joined can be taken off the roster.")
+    audit.record(person.study, by, "Took a person off the roster")
 
 
 def uninvited(study: Study) -> QuerySet[Person]:

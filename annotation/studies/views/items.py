@@ -8,8 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from annotation.studies import audit
-from annotation.studies.access import rights_of, study_view
+from annotation.studies.access import rights_of, signed_in, study_view
 from annotation.studies.editing import add_person, delete_item, save_item, set_excluded, set_expected
 from annotation.studies.forms.items import ExclusionForm, ExpectedForm, ItemFilterForm, ItemForm
 from annotation.studies.media import media_response
@@ -43,8 +42,7 @@ def item(request: HttpRequest, study: Study, item_id: int) -> HttpResponse:
     form = ItemForm(item, request.POST or None)
     try:
         if "delete" in request.POST:
-            delete_item(item)
-            audit.record(study, request.user, f"Deleted the item “{item.name}”")
+            delete_item(item, signed_in(request))
             messages.success(request, f"Deleted {item.name}.")
             return redirect("items", study.id)
         if form.is_valid() and "another" in request.POST:
@@ -113,6 +111,10 @@ def _refusal(error: InputError) -> str:
 def media(request: HttpRequest, study: Study, key: str) -> HttpResponseBase:
     if not rights_of(request) & {"manage", "results"}:
         raise PermissionDenied
+    return study_media(request, study, key)
+
+
+def study_media(request: HttpRequest, study: Study, key: str) -> HttpResponseBase:
     if not key.isprintable() or not study.media.filter(key=key).exists():
         raise Http404
     return media_response(key, request)

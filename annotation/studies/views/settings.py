@@ -1,14 +1,14 @@
 """The pages on which a study's protocol, questions and texts are edited."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.studies import audit
-from annotation.studies.access import study_view
+from annotation.studies.access import signed_in, study_view
 from annotation.studies.forms.protocol import ProtocolForm
 from annotation.studies.forms.questions import AboutQuestionForm, QuestionForm
 from annotation.studies.forms.texts import TextsForm
@@ -61,10 +61,10 @@ def questions(request: HttpRequest, study: Study) -> HttpResponse:
 def question(request: HttpRequest, study: Study, question_id: int | None = None) -> HttpResponse:
     edited = get_object_or_404(study.questions, id=question_id) if question_id else Question(study=study)
     form = QuestionForm(request.POST or None, instance=edited)
-    deleting = question_id and "delete" in request.POST
-    if saved(request, form, lambda: (delete_question if deleting else save_question)(form.instance)):
-        if deleting:
-            audit.record(study, request.user, f"Deleted the question “{edited.name}”")
+    change = partial(save_question, edited)
+    if question_id and "delete" in request.POST:
+        change = partial(delete_question, edited, signed_in(request))
+    if saved(request, form, change):
         return redirect("questions", study.id)
     return render(request, "studies/question.html", {"form": form, "started": has_batches(study)})
 
@@ -74,10 +74,10 @@ def about_question(request: HttpRequest, study: Study, question_id: int | None =
     questions = study.about_questions
     edited = get_object_or_404(questions, id=question_id) if question_id else AboutQuestion(study=study)
     form = AboutQuestionForm(request.POST or None, instance=edited)
-    change = delete_about_question if question_id and "delete" in request.POST else save_about_question
-    if saved(request, form, lambda: change(form.instance)):
-        if change is delete_about_question:
-            audit.record(study, request.user, f"Deleted the question “{edited.name}”")
+    change = partial(save_about_question, edited)
+    if question_id and "delete" in request.POST:
+        change = partial(delete_about_question, edited, signed_in(request))
+    if saved(request, form, change):
         return redirect("questions", study.id)
     return render(request, "studies/about_question.html", {"form": form})
 
