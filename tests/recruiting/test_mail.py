@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 from django.utils import translation
 
 from annotation.collection.joining import withdraw
@@ -14,7 +15,7 @@ from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue
 from annotation.jobs.running import run_queued
 from annotation.studies.models import Study
-from tests.building import add_participant, label_batch
+from tests.building import PASSWORD, add_participant, label_batch
 from tests.recruiting.visiting import arrive, home, links_in, page, team_page, who
 
 DAY = timedelta(days=1)
@@ -131,12 +132,19 @@ def test_an_address_cannot_add_a_header(study, email):
     assert email == []
 
 
+def test_an_address_for_alerts_needs_the_password_which_it_could_reset(study, owner, owner_client):
+    page = owner_client.post(team_page("own-address", study), {"email": "new@example.org"}, follow=True)
+    form = page.context["address"]
+    owner.refresh_from_db()
+    assert (owner.email, form["email"].value(), list(form.errors)) == ("", "new@example.org", ["password"])
+
+
 def test_owners_and_admins_hear_once_of_a_short_day_at_the_hour_in_its_zone(
     study, owner_client, teammate, email, clock
 ):
     teammate("admin"), teammate("researcher")
     assert "Tell me too" in owner_client.get(team_page("recruiting", study)).text
-    owner_client.post(team_page("own-address", study), {"email": "owner@example.org"})
+    owner_client.post(reverse("account"), {"email": "owner@example.org", "password": PASSWORD})
     change(study, time_zone="America/New_York", daily_minimum=3)
     label_batch(add_participant(study))
     # 15:00 there is 20:00 UTC until the clocks change on 8 March, and 19:00 UTC after.

@@ -15,10 +15,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from annotation.collection.recruiting import credit, prolific, roster, sona
 from annotation.collection.recruiting.alerts import alerted
-from annotation.collection.recruiting.forms import SOURCE_FORMS, AddressForm, RosterForm
+from annotation.collection.recruiting.forms import SOURCE_FORMS, RosterForm
 from annotation.collection.recruiting.models import Person, Recruiting, Reminder, Source
 from annotation.jobs.queue import enqueue, latest_job
-from annotation.studies import audit
 from annotation.studies.access import rights_of, signed_in, study_view
 from annotation.studies.links import absolute_url
 from annotation.studies.models import Study
@@ -64,14 +63,8 @@ def recruiting(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_view("attendance")
 def own_address(request: HttpRequest, study: Study) -> HttpResponse:
-    """For a member whose account was made without one, and who would miss the alerts."""
-    form, user = AddressForm(request.POST), signed_in(request)
-    if not form.is_valid():
-        messages.error(request, "That is not an e-mail address.")
-    elif not user.email:
-        user.email = form.cleaned_data["email"]
-        user.save(update_fields=["email"])
-    return redirect("recruiting", study.id)
+    """Passed on to the Account page, which asks for the password: an address can reset it."""
+    return redirect("account", preserve_request=True)
 
 
 def _owner_posts(request: HttpRequest) -> bool:
@@ -114,11 +107,10 @@ def roster_page(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_view("manage")
 def remove(request: HttpRequest, study: Study, person_id: int) -> HttpResponse:
-    get_object_or_404(study.persons, id=person_id)
-    if not roster.removable(study).filter(id=person_id).delete()[0]:
-        messages.error(request, "Only someone who has not joined can be taken off the roster.")
-    else:
-        audit.record(study, request.user, "Took a person off the roster")
+    try:
+        roster.remove_person(get_object_or_404(study.persons, id=person_id), signed_in(request))
+    except InputError as error:
+        messages.error(request, str(error))
     return redirect("roster", study.id)
 
 
