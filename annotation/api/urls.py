@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotation.api.views import analyses, exports, items, jobs, models, pages, studies
+from annotation.api.views import analyses, exports, items, jobs, models, reference, studies, tokens
 
 study = [
     path("", studies.OneStudy.as_view(), name="study"),
@@ -32,8 +32,8 @@ routes = [
     path("studies/<int:study_id>/", include(study)),
 ]
 urlpatterns = [
-    path("api/", pages.reference, name="api-reference"),
-    path("api/openapi.json", pages.openapi, name="openapi"),
+    path("api/", reference.reference, name="api-reference"),
+    path("api/openapi.json", reference.openapi, name="openapi"),
     path("api/v1/", include((routes, "api"))),
-    path("account/tokens/", pages.tokens, name="tokens"),
+    path("account/tokens/", tokens.tokens, name="tokens"),
 ]

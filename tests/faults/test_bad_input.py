@@ -13,7 +13,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import resolve, reverse
 
-from annotation.api.views.pages import schema
+from annotation.api.views.reference import schema
 from annotation.collection.dealing import current_batch
 from annotation.collection.models import Vote
 from annotation.collection.voting import Ticket

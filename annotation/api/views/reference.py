@@ -1,21 +1,12 @@
-"""The API's own pages: its reference, and a user's tokens."""
+"""The API's OpenAPI document, and the reference page that is made from it."""
 
 from functools import cache
 from typing import Any
 
-from django import forms
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
-
-from annotation.api.models import Token
-from annotation.api.tokens import issue_token
-from annotation.studies.access import signed_in
-from annotation.studies.forms.fields import PlainLabels
-from modeling.errors import InputError
 
 _IN_JSON = {"application/json": {"schema": {"type": "object"}}}
 REFUSALS = {
@@ -83,28 +74,3 @@ def _type_of(about: dict[str, Any]) -> str:
     if about.get("type") == "array":
         return f"list of {_type_of(about['items'])}"
     return about.get("format") or about.get("type", "JSON")
-
-
-class TokenForm(PlainLabels, forms.ModelForm):
-    class Meta:
-        model = Token
-        fields = ["name"]
-
-
-@login_required
-@never_cache
-def tokens(request: HttpRequest) -> HttpResponse:
-    user, secret = signed_in(request), ""
-    if "revoke" in request.POST:
-        for token in Token.objects.filter(user=user):
-            if str(token.id) == request.POST["revoke"]:
-                token.delete()
-        return redirect("tokens")
-    form = TokenForm(request.POST or None)
-    if form.is_valid():
-        try:
-            secret, form = issue_token(user, form.cleaned_data["name"]), TokenForm()
-        except InputError as error:
-            form.add_error(None, str(error))
-    context = {"form": form, "secret": secret, "tokens": Token.objects.filter(user=user).order_by("id")}
-    return render(request, "api/tokens.html", context)
