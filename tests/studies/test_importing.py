@@ -1,13 +1,16 @@
 import io
+import sqlite3
 import unicodedata
 import zipfile
 from contextlib import ExitStack
 
 import pytest
+from django.db import connection
 
 from annotation.collection.dealing import current_batch
 from annotation.studies.importing.items import import_items
 from annotation.studies.importing.sources import path_sources
+from annotation.studies.models import Item, Media
 from annotation.studies.presets import create_study
 from modeling.errors import InputError
 from tests.building import add_participant, picture_bytes
@@ -65,6 +68,19 @@ def test_a_bad_row_is_reported_by_its_number(draft, load, row, cause):
     assert problem.startswith("items.csv, row 3: ")
     assert cause in problem
     assert draft.items.filter(name="b.png").exists()
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite limits the values in a statement")
+def test_a_table_replaces_more_bare_files_than_a_statement_can_name(draft, load):
+    files = [f"{number}.png" for number in range(1100)]
+    media = Media.objects.bulk_create(Media(study=draft, file=file, key=file) for file in files)
+    Item.objects.bulk_create(Item(study=draft, name=each.file, image=each) for each in media)
+    usual = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 1000)
+    try:
+        report = load({"items.csv": "item,image\n" + "".join(f"of-{file},{file}\n" for file in files)})
+    finally:
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, usual)
+    assert (report.added, report.problems, draft.items.count()) == (1100, [], 1100)
 
 
 def test_an_accent_matches_however_it_is_stored(draft, load):

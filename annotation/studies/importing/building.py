@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import PurePosixPath
 
 from annotation.studies.answers import parse_answer
@@ -15,6 +16,7 @@ from modeling.errors import InputError
 from modeling.tables.cells import GAPS, listed, parse_flag
 
 MAX_TEXT = 5000
+IDS_AT_ONCE = 900  # SQLite limits the values in one statement.
 EDITABLE = (*MEDIA, "text", "box", "group", "expected", "practice", "earlier")
 
 
@@ -192,7 +194,9 @@ class Builder:
             if item.name == media.file and not item.box
             if item.name not in self.touched and item.id not in self.voted_on
         }
-        Item.objects.filter(id__in=replaced).delete()
+        ids = iter(replaced)
+        while some := list(islice(ids, IDS_AT_ONCE)):
+            Item.objects.filter(id__in=some).delete()
         changed = [
             item
             for item in self.touched.values()

@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 
@@ -17,13 +16,12 @@ from annotation.studies.media import CLIP_SUFFIXES, IMAGE_SUFFIXES, store_clip, 
 from annotation.studies.models import Media, Study
 from annotation.studies.planning import lock
 from modeling.errors import InputError
+from modeling.learning.progress import Progress, silent
 from modeling.tables.cells import listed
-
-Progress = Callable[[float, str], None]
 
 
 def import_items(
-    study: Study, sources: list[Source], table: Source | None = None, progress: Progress = lambda *_: None
+    study: Study, sources: list[Source], table: Source | None = None, progress: Progress = silent
 ) -> Report:
     """Add or update items. A table may also name files and items that came earlier."""
     tables = [source for source in sources if source.suffix in TABLE_SUFFIXES or _looks_like_coco(source)]
