@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from PIL import Image
 
+from annotation.collection.attendance import timings
 from annotation.collection.imports import drafts, views
 from annotation.collection.imports.building import build_study
 from annotation.jobs.models import Job
@@ -160,6 +161,10 @@ def test_the_attendance_pages_open_for_people_who_came_from_a_form(owner, owner_
         assert owner_client.get(reverse(name, args=[study.id])).status_code == 200
     assert "person-0003" in owner_client.get(reverse("people", args=[study.id])).text
     assert owner_client.get(reverse("person", args=[study.id, "person-0003"])).status_code == 200
+
+
+def test_an_imported_batch_does_not_end_before_it_starts(imported):
+    assert {(each.low, each.high) for each in timings(imported)} == {(0, 0)}
 
 
 def test_a_table_attaches_pictures_to_imported_items(imported):

@@ -143,6 +143,7 @@ def _batches(study: Study, votes: Votes) -> dict[int, Batch]:
                 participant=people[person],
                 number=had[person],
                 date=study.today(),
+                started_at=now,
                 expires_at=now,
                 ended_at=now,
                 finished=bool(votes.finished[at]),

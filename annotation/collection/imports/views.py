@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.collection.imports import drafts
 from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue
+from annotation.studies.forms.fields import LinesField
 from modeling.tables.reading import MAX_BYTES
 
 SHAPES = [
@@ -29,16 +30,11 @@ SCALES = [
 class OptionsForm(forms.Form):
     shape = forms.ChoiceField(choices=SHAPES, required=False)
     scale = forms.ChoiceField(choices=SCALES, required=False)
-    labels = forms.CharField(
-        required=False,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="All that were offered, in order, one a line.",
-    )
+    labels = LinesField(rows=3, help_text="All that were offered, in order, one a line.")
     first_only = forms.BooleanField(required=False, label="Count only a person’s first vote on an item")
 
     def options(self) -> dict[str, Any]:
-        labels = [line.strip() for line in self.cleaned_data["labels"].splitlines() if line.strip()]
-        return {name: value for name, value in (self.cleaned_data | {"labels": labels}).items() if value}
+        return {name: value for name, value in self.cleaned_data.items() if value}
 
 
 class NameForm(forms.Form):
@@ -63,8 +59,7 @@ def preview(request: HttpRequest, job_id: int) -> HttpResponse:
     own = Job.objects.filter(kind__startswith=f"{drafts.__name__}.", arguments__user_id=request.user.pk)
     job = get_object_or_404(own, id=job_id)
     given = {name: job.arguments[name] for name in ("user_id", "draft", "options")}
-    initial = given["options"] | {"labels": "\n".join(given["options"].get("labels", []))}
-    options = OptionsForm(request.POST if "reread" in request.POST else None, initial=initial)
+    options = OptionsForm(request.POST if "reread" in request.POST else None, initial=given["options"])
     naming = NameForm(request.POST if "name" in request.POST else None)
     if options.is_valid():
         given["options"] = options.options()
