@@ -18,7 +18,7 @@ from annotation.studies.models import Study
 def routes() -> list[tuple[str, str]]:
     """The name and pattern of each."""
     found = extract_views_from_urlpatterns(get_resolver().url_patterns)
-    return [(":".join([*(spaces or ()), str(name)]), pattern) for _, pattern, spaces, name in found]
+    return [(":".join([*(spaces or ()), str(name)]), str(pattern)) for _, pattern, spaces, name in found]
 
 
 def own_routes() -> list[tuple[str, str]]:

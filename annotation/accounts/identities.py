@@ -38,6 +38,11 @@ def connect(user: User, claims: dict[str, Any]) -> None:
     Identity.objects.update_or_create(user=user, defaults=_key(claims))
 
 
+def free_username(stem: str) -> str:
+    names = (f"{stem}{number if number > 1 else ''}" for number in count(1))
+    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
+
+
 def _key(claims: dict[str, Any]) -> dict[str, str]:
     return {"issuer": claims["iss"], "subject": claims["sub"]}
 
@@ -46,8 +51,6 @@ def _newcomer(claims: dict[str, Any]) -> User:
     email = str(claims.get("email") or "") if claims.get("email_verified") is True else ""
     wanted = unicodedata.normalize("NFKC", str(claims.get("preferred_username") or email))
     stem = re.sub(r"[^\w.+-]", "", wanted.partition("@")[0])[:100] or "member"
-    names = (f"{stem}{number if number > 1 else ''}" for number in count(1))
-    user = User(username=next(n for n in names if not User.objects.filter(username__iexact=n).exists()))
-    user.email = email
+    user = User(username=free_username(stem), email=email)
     user.set_unusable_password()
     return user

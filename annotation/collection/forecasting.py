@@ -187,11 +187,10 @@ def outlook(study: Study) -> Outlook:
     pace = pace_so_far(study)
     if study.dealing == Study.Dealing.ADAPTIVE:
         return _adaptive_outlook(study, pace)
-    dates = remaining_dates(study)
+    if not pace or not (dates := remaining_dates(study)):
+        return Outlook(pace)
     earlier = study.batches.all().included().filter(date__lt=study.today(), day__isnull=False)
     passed = earlier.filter(passed=True).count()
-    if not pace or not dates:
-        return Outlook(pace)
     return Outlook(pace, dates[-1], (passed + len(dates) * pace.batches) / max(study.planned_days, 1))
 
 

@@ -53,7 +53,7 @@ def end_pilot(study: Study) -> None:
 
 
 def progress(study: Study) -> list[tuple[Participant, int]]:
-    """Each pilot annotator, and how many of the items in use they have answered or skipped."""
+    """Each of its participants, and how many of the items in use they have answered or skipped."""
     people = study.participants.filter(kind=Participant.Kind.PILOT).order_by("id")
     slots = Slot.objects.filter(batch__participant__in=people, item__excluded="", item__practice=False)
     answered = slots.filter(Exists(Vote.objects.filter(slot=OuterRef("id"))))

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 STALE_AFTER = timedelta(seconds=45)
 KEEP_REPEATED = timedelta(hours=1)
 KEEP_FINISHED = timedelta(days=30)
+ASKED_AGAIN = Exists(Job.objects.filter(key=OuterRef("key"), pk__gt=OuterRef("pk")))
 
 
 def sweep() -> None:
@@ -25,6 +26,12 @@ def sweep() -> None:
         if claims.startable([queue]).exists():
             wake(queue)
     requeue_stale()
+
+
+def is_stalled() -> bool:
+    """Whether work has long been due and no worker is doing any."""
+    long_due = claims.startable([Job.Queue.DEFAULT]).filter(run_after__lt=timezone.now() - STALE_AFTER)
+    return long_due.exists() and not Job.objects.filter(status=Job.Status.RUNNING).exists()
 
 
 def requeue_stale() -> None:
@@ -47,8 +54,7 @@ def prune() -> None:
     """Delete old finished jobs, but never a study's latest of each kind, which its pages show."""
     now = timezone.now()
     latest = Job.objects.values("kind", "study_id").annotate(last=Max("pk")).values("last")
-    repeated = Exists(Job.objects.filter(key=OuterRef("key"), pk__gt=OuterRef("pk")))
     Job.objects.filter(
         Q(finished_at__lt=now - KEEP_FINISHED)
-        | Q(repeated, status=Job.Status.DONE, finished_at__lt=now - KEEP_REPEATED)
+        | Q(ASKED_AGAIN, status=Job.Status.DONE, finished_at__lt=now - KEEP_REPEATED)
     ).exclude(pk__in=latest).delete()

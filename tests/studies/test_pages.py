@@ -1,11 +1,17 @@
+from datetime import timedelta
+
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.collection.dealing import current_batch
+from annotation.collection.judging import judge_again
+from annotation.jobs.models import Job
+from annotation.jobs.queue import enqueue
 from annotation.jobs.running import run_queued
 from annotation.studies.importing.uploads import add_files, start_import
 from annotation.studies.media import media_path
@@ -143,6 +149,17 @@ def test_a_deleted_question_is_logged_under_the_name_that_it_had(owner_client, d
         assert submit(owner_client, url(page, draft, question.id), name="typed", delete="") == ""
     assert audit_log(draft) == [("owner", f"Deleted the question “{name}”") for name in ("age", "emotion")]
     assert (draft.questions.count(), draft.about_questions.count()) == (0, 0)
+
+
+def test_the_jobs_page_offers_a_failure_until_it_is_tried_again(owner_client, draft, time_machine):
+    failed = enqueue(judge_again, study_id=draft.id)
+    Job.objects.filter(id=failed.id).update(status=Job.Status.FAILED)
+    page = owner_client.get(url("jobs", draft)).context
+    assert (list(page["failures"]), page["stalled"]) == ([failed], False)
+    owner_client.post(url("jobs", draft), {"retry": failed.id})
+    time_machine.move_to(timezone.now() + timedelta(minutes=1))
+    page = owner_client.get(url("jobs", draft)).context
+    assert (list(page["failures"]), page["stalled"]) == ([], True)
 
 
 def test_the_last_owner_cannot_leave(owner_client, study):

@@ -1,15 +1,15 @@
 """Making the demo's account and study, or finding those of an earlier start."""
 
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from random import Random
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from annotation.accounts.identities import free_username
 from annotation.collection.judging import close_overdue_batches
-from annotation.config.demo.pictures import Look, add_drawn_items, add_own_items, listing_digest, own_pictures
+from annotation.config.demo.pictures import add_drawn_items, add_own_items, listing_digest, own_pictures
 from annotation.config.demo.simulation import simulate_past_days
 from annotation.jobs.queue import enqueue
 from annotation.results.training import request_training
@@ -57,11 +57,8 @@ def stage_demo(images: Path | None = None) -> Demo:
 
 
 def _account() -> tuple[User, str]:
-    user = User.objects.filter(email=EMAIL).order_by("id").first()
-    if not user:
-        names = ("demo" if number == 1 else f"demo{number}" for number in count(1))
-        free = next(name for name in names if not User.objects.filter(username__iexact=name).exists())
-        user = User(username=free, email=EMAIL)
+    earlier = User.objects.filter(email=EMAIL).order_by("id").first()
+    user = earlier or User(username=free_username("demo"), email=EMAIL)
     password = random_code(16)
     user.set_password(password)
     user.save()
@@ -71,7 +68,7 @@ def _account() -> tuple[User, str]:
 def _new_study(owner: User, name: str, sources: list[Source] | None, notes: list[str]) -> Study:
     random = Random(SEED)
     study = create_study(owner, name, weekdays=EVERY_DAY)
-    looks: dict[int, Look] = (
+    looks = (
         add_drawn_items(study, random) if sources is None else add_own_items(study, sources, random, notes)
     )
     open_study(study)

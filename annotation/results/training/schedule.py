@@ -21,11 +21,8 @@ def retrain_where_due(run: Run) -> None:
 
 
 def _has_rested(study: Study) -> bool:
-    now, attempt, rest = (
-        timezone.now(),
-        latest_job(train_models, study.id),
-        timedelta(hours=study.retrain_hours),
-    )
+    now, rest = timezone.now(), timedelta(hours=study.retrain_hours)
+    attempt = latest_job(train_models, study.id)
     pauses: dict[str, timedelta] = {Job.Status.FAILED: RETRY_FAILED, Job.Status.CANCELLED: rest}
     if attempt and (
         not attempt.is_finished or now - attempt.created_at < pauses.get(attempt.status, timedelta())

@@ -40,7 +40,7 @@ def complete(
         if wanted := runs.filter(id=version.id, state=TrainingRun.State.TRAINING).exists():
             # It may have been retired meanwhile.
             standing = current if current and runs.filter(in_use=True).exists() else None
-            wins, version.decision = judge(metrics, standing)
+            wins, version.decision = _decide(metrics, standing)
             version.save(update_fields=FINISHED)
             if wins:
                 put_in_use(version)
@@ -51,7 +51,7 @@ def complete(
         raise Interrupted
 
 
-def judge(metrics: Mapping[str, Any], current: TrainingRun | None) -> tuple[bool, str]:
+def _decide(metrics: Mapping[str, Any], current: TrainingRun | None) -> tuple[bool, str]:
     """Whether the new model is to be used, and why. Log loss decides: accuracy ignores how sure it was."""
     if not current:
         return True, "Put in use, as there was no model in use for these labels."

@@ -4,15 +4,13 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 
-from annotation.jobs.claims import startable
 from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue, job_function
-from annotation.jobs.sweeping import STALE_AFTER
+from annotation.jobs.sweeping import ASKED_AGAIN, is_stalled
 from annotation.studies.access import signed_in, study_view
 from annotation.studies.models import Study
 
@@ -32,18 +30,16 @@ def all_jobs(request: HttpRequest) -> HttpResponse:
 
 
 def _page(request: HttpRequest, jobs: QuerySet[Job], frame: str) -> HttpResponse:
-    tried_again = Exists(Job.objects.filter(key=OuterRef("key"), id__gt=OuterRef("id")))
-    failures = jobs.filter(~tried_again, status=Job.Status.FAILED).order_by("-id")[:JOBS_PER_PAGE]
+    failures = jobs.filter(~ASKED_AGAIN, status=Job.Status.FAILED).order_by("-id")[:JOBS_PER_PAGE]
     if request.method == "POST":
         for failed in (job for job in failures if str(job.id) == request.POST.get("retry")):
             enqueue(job_function(failed.kind), **failed.arguments)
             messages.success(request, f"“{failed.title}” is queued again.")
         return redirect(request.path)
-    long_due = startable([Job.Queue.DEFAULT]).filter(run_after__lt=timezone.now() - STALE_AFTER)
     context = {
         "frame": frame,
         "failures": failures,
-        "stalled": long_due.exists() and not Job.objects.filter(status=Job.Status.RUNNING).exists(),
+        "stalled": is_stalled(),
         "page": Paginator(jobs.order_by("-id"), JOBS_PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "studies/jobs.html", context)
