@@ -47,6 +47,28 @@ def test_declining_stores_nothing(client, study):
     assert not Participant.objects.exists()
 
 
+def test_a_chosen_language_outlasts_a_refusal_and_a_mistyped_code(client, owner):
+    study = build_study(owner, other_languages=["es"])
+    declined = client.post(link(study), {"consent": "no", "lang": "es"})
+    assert f'href="{link(study)}?lang=es"' in declined.text
+    form = client.get(link(study) + "code/?lang=es").text
+    hidden = dict(re.findall(r'type="hidden" name="([^"]+)" value="([^"]*)"', form))
+    assert heading(client.post(link(study) + "code/", hidden | {"personal": "x"})) == "Sigue con tu código"
+
+
+def test_consenting_without_cookies_is_explained_in_both_languages(study):
+    refused = Client(enforce_csrf_checks=True).post(link(study), {"consent": "yes"})
+    assert (refused.status_code, heading(refused)) == (403, "That form has expired")
+    assert "needs cookies" in refused.text
+    assert "necesita cookies" in refused.text
+
+
+def test_a_link_with_another_host_names_the_setting_that_allows_it(client, study):
+    refused = client.get(link(study), headers={"Host": "laptop.example.org"})
+    assert (refused.status_code, heading(refused)) == (400, "That request was refused")
+    assert "PLURIVOX_PUBLIC_URL" in refused.text
+
+
 def test_a_double_tap_on_consent_makes_one_participant(client, study):
     form = consent_form(client, link(study))
     Client().post(link(study), form)
