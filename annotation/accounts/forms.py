@@ -17,6 +17,11 @@ PASSWORD_HINT = "At least 10 characters, and not a common one."
 
 
 class SignInForm(auth.AuthenticationForm):
+    error_messages = {
+        **auth.AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match. Capital letters count in both.",
+    }
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
 
@@ -27,7 +32,7 @@ class SignInForm(auth.AuthenticationForm):
             return super().clean()
 
 
-class Choosing(PlainLabels):
+class Choosing(PlainLabels, auth.SetPasswordMixin):
     """Plain words around a new password and its repeat, which are a form's last two fields."""
 
     fields: dict[str, forms.Field]
@@ -36,6 +41,10 @@ class Choosing(PlainLabels):
         super().__init__(*args, **kwargs)
         *_, first, second = self.fields.values()
         first.help_text, second.label, second.help_text = PASSWORD_HINT, "The same again", ""
+
+    def validate_password_for_user(self, user: Any, password_field_name: str = "") -> None:
+        """A weak password is refused at its own field. Django would mark the repeat."""
+        super().validate_password_for_user(user, list(self.fields)[-2])
 
 
 class NewAccountForm(Choosing, auth.UserCreationForm):
@@ -72,7 +81,10 @@ class AddressForm(PlainLabels, forms.Form):
 
     email = forms.EmailField(label="E-mail address", max_length=254, required=False)
     password = forms.CharField(
-        label="Your password", strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+        label="Your password",
+        help_text="It is needed because this address can reset it.",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
     )
 
     def __init__(self, request: HttpRequest, data: Any) -> None:

@@ -118,6 +118,14 @@ def test_the_password_and_the_address_change_only_with_the_password(owner, owner
     assert (owner_client.get("/").status_code, other.get("/").status_code) == (200, 302)
 
 
+def test_a_weak_password_is_refused_at_its_own_field(study, owner_client):
+    weak = {"old_password": PASSWORD, "new_password1": "short", "new_password2": "short"}
+    assert list(owner_client.post(reverse("account"), weak).context["password"].errors) == ["new_password1"]
+    weak = {"username": "newcomer", "password1": "short", "password2": "short"}
+    refused = Client().post(invitation_link(owner_client, study), weak)
+    assert list(refused.context["form"].errors) == ["password1"]
+
+
 def test_adduser_makes_an_operator_only_when_asked(db):
     main(["adduser", "plain"])
     main(["adduser", "boss", "--operator"])

@@ -17,6 +17,7 @@ from annotation.collection.pilot import (
     start_pilot,
     suggested,
 )
+from annotation.collection.templatetags.attendance import breakable
 from annotation.studies.lifecycle import open_study
 from annotation.studies.models import Question, Study
 from modeling.errors import InputError
@@ -188,3 +189,7 @@ def test_the_controls_of_a_batch_all_have_different_answers(owner, dealing):
     for _ in range(4):
         controls = current_batch(add_participant(study)).slots.filter(role="control")
         assert len({slot.item.expected["emotion"] for slot in controls}) == 6
+
+
+def test_a_label_may_wrap_after_its_slash_and_stays_text():
+    assert breakable("Joy/<b>") == "Joy/<wbr>&lt;b&gt;"

@@ -1,9 +1,11 @@
-"""Tags for the attendance pages."""
+"""Tags for the attendance and pilot pages."""
 
 import math
 from typing import Any
 
 from django import template
+from django.utils.html import format_html_join
+from django.utils.safestring import mark_safe
 
 from annotation.collection.attendance import DEVICES, Day, standing
 from annotation.collection.models import Batch
@@ -12,7 +14,7 @@ register = template.Library()
 
 # Heights are pixels and widths are percentages, so the chart fits any page and its text keeps its size.
 TOP, BASE = 22, 190
-DATES_SHOWN = 4
+DATES_SHOWN = 5
 NUMBERS_UP_TO = 20  # With more days the numbers above the bars would collide.
 FEWEST_PLACES = 5
 
@@ -54,6 +56,12 @@ def day_chart(days: list[Day]) -> dict[str, Any]:
 @register.inclusion_tag("collection/standing.html")
 def batch_standing(batch: Batch) -> dict[str, Any]:
     return {"standing": standing(batch, batch.participant)}
+
+
+@register.filter
+def breakable(label: object) -> str:
+    """A label such as Joy/Affection can then wrap after its slash, not in the middle of a word."""
+    return format_html_join(mark_safe("/<wbr>"), "{}", ([part] for part in str(label).split("/")))
 
 
 @register.filter
