@@ -23,6 +23,11 @@ SECTIONS = {
     "Cleaning and training": ["controls_to_pass", "basis", "reading", "retrain_hours"],
 }
 SETTINGS = [name for names in SECTIONS.values() for name in names]
+CLEANING_HINTS = {
+    "basis": "AP leaves out batches that fail their hidden checks, and screening those that were probably "
+    "not answered attentively.",
+    "reading": "RE drops each item’s less chosen labels.",
+}
 
 
 class NewStudyForm(PlainLabels, forms.Form):
@@ -78,6 +83,8 @@ class ProtocolForm(PlainLabels, forms.ModelForm):
         fields = SETTINGS
         widgets = {"starts_on": forms.DateInput({"type": "date"}, format="%Y-%m-%d")}
         help_texts = {
+            "basis": f"For RE, exports and training. {CLEANING_HINTS['basis']}",
+            "reading": CLEANING_HINTS["reading"],
             "starts_on": "If empty, the day you open it.",
             "dealing": "Adaptive finds each item’s leading label with fewer votes. "
             "If you want the full distribution of opinions on each item, use balanced.",
