@@ -79,9 +79,9 @@ def scatter(panels: Mapping[str, tuple[NDArray, NDArray]], x_title: str, y_title
         up = y_axis(marks, min(0, ys.min()), ys.max(), 48, top, bottom, y_title)
         cells = np.round(np.stack([across(points[0]), up(points[1])]) / 3).astype(np.int64)
         places, counts = np.unique(cells[0] * 1000 + cells[1], return_counts=True)
-        radii = 1.6 + 4.4 * np.sqrt((counts - 1) / max(counts.max(initial=0), 12))
+        radii = 2.4 + 3.6 * np.sqrt((counts - 1) / max(counts.max(initial=0), 12))
         for place, radius in zip(places.tolist(), radii.round(1).tolist(), strict=True):
-            marks.append(["dot", _colour(at, panels), place // 1000 * 3, place % 1000 * 3, radius, 0.6])
+            marks.append(["dot", _colour(at, panels), place // 1000 * 3, place % 1000 * 3, radius, 0.8])
     return svg_drawing(len(panels) * height + 18, marks)
 
 

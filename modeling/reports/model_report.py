@@ -98,19 +98,20 @@ def _scores(metrics: Metrics) -> Iterator[Block]:
             (
                 "Accuracy on each person’s answer",
                 percent(metrics["accuracy"]),
-                f"Commonest label {percent(metrics['baseline_accuracy'])}; each person’s habits "
-                f"{percent(metrics['habit_accuracy'])}",
+                f"Guessing the commonest label gets {percent(metrics['baseline_accuracy'])}, and each "
+                f"person’s habits {percent(metrics['habit_accuracy'])}",
             ),
             (
                 "Accuracy on the aggregate",
                 percent(aggregate["accuracy"]),
-                f"Commonest label {percent(aggregate['baseline_accuracy'])}, on "
+                f"Guessing the commonest label gets {percent(aggregate['baseline_accuracy'])}, on "
                 f"{counted(aggregate['items'], 'item')}",
             ),
             (
                 "Log loss",
                 decimal(metrics["log_loss"]),
-                f"Lower is better. Commonest label {decimal(predictors['commonest']['log_loss']['value'])}",
+                "Lower is better. Guessing from how common each label is gets "
+                f"{decimal(predictors['commonest']['log_loss']['value'])}",
             ),
         ]
     )
@@ -127,16 +128,22 @@ def _scores(metrics: Metrics) -> Iterator[Block]:
         f"Counting every annotator alike, accuracy is {percent(means['accuracy'])} and UAR "
         f"{percent(means['uar'])}. UAR is recall averaged over labels, so a rare label counts as "
         "much as any.",
+        "Log loss is how surprised the model was by the answers, so a confident mistake costs most.",
         meaning,
     ]
     yield Prose("reading", "How to read this", sentences, "list")
     columns: list[tuple[str, Kind]] = [(title, "estimate") for title in SCORES.values()]
     groups = counted(metrics["test_groups"], "independent item or group", "independent items or groups")
     tables = (
-        ("predictors", "Beside the baselines", f"With 95% intervals, which rest on {groups}."),
+        (
+            "predictors",
+            "Beside the baselines",
+            "The baselines are simpler guesses: from how common each label is, from who answers, from the "
+            f"item, and from both. Small figures are 95% intervals, which rest on {groups}.",
+        ),
         (
             "model_minus",
-            "This model minus each other",
+            "This model minus each of the others",
             "Paired on the same votes. Better is above 0, but for log loss below 0. Where an interval "
             "holds 0, the difference may be chance.",
         ),
@@ -165,7 +172,7 @@ def _scores(metrics: Metrics) -> Iterator[Block]:
     yield Table(
         "calibration",
         "Can its probabilities be trusted?",
-        "Votes by how sure the model was. They can be, as far as the first two columns match.",
+        "Votes, grouped by how sure the model was. Trust it as far as the first two columns match.",
         [("It said", "percent"), ("It was right", "percent"), ("Votes", "count")],
         [[row["confidence"], row["accuracy"], row["votes"]] for row in metrics["calibration"]],
     )
@@ -260,7 +267,7 @@ def _examples(metrics: Metrics) -> Iterator[Block]:
             "name": each["item"],
             "badges": [],
             "bars": [],
-            "remark": f"Right on {percent(each['accuracy'])} of its {counted(each['votes'], 'vote')}.",
+            "remark": f"Right on {percent(each['accuracy'])} of its {counted(each['votes'], 'single vote')}.",
             "figures": [
                 ("Aggregate", each["aggregate"]["label"] or "A tie"),
                 ("Predicted", each["aggregate"]["predicted"]),
@@ -268,7 +275,10 @@ def _examples(metrics: Metrics) -> Iterator[Block]:
         }
         for each in examples
     ]
-    note = "Tested items, evenly spaced from the best predicted to the worst."
+    note = (
+        "Tested items, evenly spaced from the best predicted to the worst. The aggregate is predicted apart "
+        "from the single votes, so one can be right and the others wrong."
+    )
     yield Cards("examples", "Truth and prediction side by side", note, [("Best to worst", cards)])
     rows = [
         [each["item"], row["annotator"], row["label"], row["predicted"]]

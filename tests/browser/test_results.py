@@ -37,3 +37,13 @@ def test_every_section_is_accessible_on_a_dark_phone(live_server, new_page, stud
         page.get_by_role("link", name=name, exact=True).click()
         page.wait_for_load_state()
         check(page)
+
+
+def test_a_laptop_shows_every_stage_of_the_agreement_table(live_server, new_page, study):
+    label(study, truly, truly, dissenting)
+    page = new_page()
+    sign_in(page, live_server.url)
+    page.goto(f"{live_server.url}/studies/{study.id}/results/")
+    table = page.get_by_role("region", name="Agreement at each stage")
+    assert table.get_by_role("columnheader").last.inner_text() == "After AP and RE"
+    assert table.evaluate("region => region.scrollWidth - region.clientWidth") == 0

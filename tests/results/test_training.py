@@ -72,7 +72,7 @@ def test_it_learns_from_votes_after_ap_and_before_re(trainable, owner_client):
     assert all(batch.participant.pseudonym in text for batch in passed)
     assert failed.participant.pseudonym not in text
     for scores in (model.metrics, model.metrics["aggregate"]):
-        baseline = f"Commonest label {scores['baseline_accuracy']:.1%}"
+        baseline = f"Guessing the commonest label gets {scores['baseline_accuracy']:.1%}"
         assert f'<dd>{scores["accuracy"]:.1%}</dd><dd class="quiet">{baseline}' in text
 
 

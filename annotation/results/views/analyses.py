@@ -19,6 +19,8 @@ from annotation.results.kept import keep_analysis, queue_run
 from annotation.results.models import Analysis, StoredReport
 from annotation.studies import audit
 from annotation.studies.access import study_view
+from annotation.studies.forms.fields import PlainLabels
+from annotation.studies.forms.protocol import CLEANING_HINTS
 from annotation.studies.models import Study
 from modeling.errors import InputError
 from modeling.quality.analysis import Settings
@@ -26,13 +28,17 @@ from modeling.quality.analysis import Settings
 ANALYSES_PER_PAGE = 20
 
 
-class KeepForm(forms.Form):
+class KeepForm(PlainLabels, forms.Form):
     name = forms.CharField(max_length=120)
     basis = forms.ChoiceField(
-        label="Batches that count", choices=Study._meta.get_field("basis").choices or []
+        label="Batches that count",
+        help_text=CLEANING_HINTS["basis"],
+        choices=Study._meta.get_field("basis").choices or [],
     )
     reading = forms.ChoiceField(
-        label="Labels that RE keeps", choices=Study._meta.get_field("reading").choices or []
+        label="Labels that RE keeps",
+        help_text=CLEANING_HINTS["reading"],
+        choices=Study._meta.get_field("reading").choices or [],
     )
     controls_to_pass = forms.IntegerField(label="Controls to get right")
     seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, help_text="For simulated chance and tests.")
@@ -52,7 +58,7 @@ class KeepForm(forms.Form):
                 label="Controls to get right",
                 min_value=0,
                 max_value=study.controls,
-                help_text=f"Of {study.controls}.",
+                help_text=f"Of the {study.controls} in a batch.",
             )
         else:
             del self.fields["controls_to_pass"]

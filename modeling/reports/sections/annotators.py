@@ -61,8 +61,16 @@ def _headline(subject: Subject, busiest: NDArray[np.intp]) -> list[tuple[str, st
     ]
     if subject.result.question.labels:
         figures += [
-            ("Between two people", decimal(cohen["median_pair"]), "The median Cohen’s kappa"),
-            ("With everyone else", decimal(cohen["median_without_own"]), "The same, against their majority"),
+            (
+                "Between two people",
+                decimal(cohen["median_pair"]),
+                "Median Cohen’s kappa. 1 is full agreement, 0 is chance",
+            ),
+            (
+                "With everyone else",
+                decimal(cohen["median_without_own"]),
+                "Median kappa of a person and the others’ majority",
+            ),
         ]
     if repeats["repeats"]:
         limits = interval_text(repeats["share"], "share")

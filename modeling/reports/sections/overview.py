@@ -52,7 +52,7 @@ def _headline(summary: Mapping[str, Any]) -> list[tuple[str, str, str]]:
             which = "were likely attentive" if caveats.on_screened(summary) else "passed their checks"
             figures.append((f"After {basis}, before RE", kept["mean_kappa"], f"Batches that {which}"))
         figures += [
-            (caveats.re_name(summary), enhanced["mean_kappa"], "Less chosen labels dropped"),
+            (caveats.re_name(summary), enhanced["mean_kappa"], "Without each item’s rarer labels"),
             ("Random votes after RE", enhanced["mean_kappa_by_chance"], "What RE makes of noise"),
         ]
     return [(name, decimal(value), note) for name, value, note in figures]
