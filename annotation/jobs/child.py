@@ -4,10 +4,14 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 import django
 
 from annotation.jobs.lifeline import when_parent_ends
+
+NICENESS = 10
 
 
 def main(job_id: int, attempt: int) -> None:
@@ -15,7 +19,7 @@ def main(job_id: int, attempt: int) -> None:
     # Ctrl-C is for the worker, which then hands the job back.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
-        os.nice(10)  # Votes come first on a machine that also serves pages.
+        _give_way()
     # Read by torch and NumPy as they load. On a machine that only trains, the operator can set it to all.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, _cores() - 1)))
     django.setup()
@@ -25,6 +29,15 @@ def main(job_id: int, attempt: int) -> None:
 
     if job := Job.objects.filter(pk=job_id, status=Job.Status.RUNNING, attempts=attempt).first():
         perform(job, threading.Event())
+
+
+def _give_way() -> None:
+    """Votes come first on a machine that also serves pages."""
+    os.nice(NICENESS)
+    # Linux may share the cores out by session first, and then `nice` counts only within one. See sched(7).
+    with suppress(OSError):
+        os.setsid()
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
 
 
 def _cores() -> int:

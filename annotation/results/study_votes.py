@@ -14,7 +14,7 @@ from modeling.quality.basis import kept_batches
 from modeling.quality.counted import counted_rows
 from modeling.tables.votes import Votes
 
-LARGE_BATCHES = 2000
+LARGE_BATCHES = 500
 
 
 def voted_batches(study: Study, kind: Participant.Kind = Participant.Kind.MAIN) -> BatchQuerySet:

@@ -67,6 +67,11 @@ def own_pid(run):
     return os.getpid()
 
 
+@job(title="Name the share of the cores", queue="training")
+def own_share(run):
+    return Path("/proc/self/autogroup").read_text()
+
+
 @job(title="Crash", queue="training")
 def crash(run):
     os.kill(os.getpid(), signal.SIGKILL)

@@ -4,6 +4,7 @@ import os
 import signal
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import redis
@@ -16,7 +17,7 @@ from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue
 from annotation.jobs.sweeping import STALE_AFTER
 from annotation.jobs.worker import Worker
-from tests.jobs.examples import crash, echo, own_pid, train_until_file
+from tests.jobs.examples import crash, echo, own_pid, own_share, train_until_file
 from tests.processes import ROOT, Process, Server, plurivox, wait_until_gone
 
 pytestmark = [pytest.mark.processes, pytest.mark.django_db(transaction=True)]
@@ -113,3 +114,14 @@ def test_a_training_process_that_crashes_fails_only_its_own_job(live_env, monkey
         ("failed", claims.GAVE_UP),
         ("done", ""),
     ]
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="Only Linux shares cores by session")
+def test_a_training_process_gives_way_to_other_sessions_too(live_env, monkeypatch):
+    for name, value in {**live_env, "PYTHONPATH": str(ROOT)}.items():
+        monkeypatch.setenv(name, value)
+    before = Path("/proc/self/autogroup").read_text()
+    enqueue(own_share)
+    Worker().work("training")
+    assert Job.objects.get().result.split()[1:] == ["nice", "10"]
+    assert Path("/proc/self/autogroup").read_text() == before
