@@ -13,7 +13,7 @@ from django.db.models import Model
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.collection.judging import BATCHES_AT_ONCE, judge
+from annotation.collection.judging import judge_in_parts
 from annotation.collection.models import Batch, Consent, Participant, Slot, Vote
 from annotation.jobs.models import UNFINISHED, Job
 from annotation.jobs.queue import enqueue, jobs_of
@@ -208,8 +208,8 @@ def _add_batches(
     )
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")  # A database that grew by itself would know its sizes.
-    for start in range(0, count * judged, BATCHES_AT_ONCE):
-        judge(study, study.batches.filter(id__in=[b.id for b in batches[start : start + BATCHES_AT_ONCE]]))
+    if judged:
+        judge_in_parts(study, study.batches.all())
 
 
 def _insert(model: type[Model], **columns: object) -> None:

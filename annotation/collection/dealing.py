@@ -3,14 +3,15 @@
 import random
 from collections import Counter
 from datetime import datetime
+from itertools import chain, product
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Greatest, Random
 from django.utils import timezone
 
 from annotation.collection.models import Batch, Participant, Slot
-from annotation.studies.models import Item, ItemQuerySet, Study, StudyDay
+from annotation.studies.models import KNOWN, Item, ItemQuerySet, Study, StudyDay
 from annotation.studies.planning import RESERVED, UNRESERVED, lock
 from annotation.studies.schedule import batch_expiry, begin_day, remaining_dates
 
@@ -18,6 +19,10 @@ shuffler = random.SystemRandom()
 
 NEEDIEST_FIRST = ("usable", "turn")
 BEST_COVERED_FIRST = ("-usable", "-turn")
+# Past the ORM, because a whole class waits in line for the study's lock while this runs.
+INSERT_SLOTS = """
+    INSERT INTO collection_slot (batch_id, position, item_id, role, spare, seen_before, skipped) VALUES
+"""
 
 
 class Hand:
@@ -25,41 +30,41 @@ class Hand:
 
     def __init__(self, study: Study, participant: Participant, taken: set[int]) -> None:
         self.items = Item.objects.filter(study_id=participant.study_id).in_use()
-        self.history = _history(participant)
-        self.seen = set(self.history.all())
+        history = _history(participant)
+        self.seen = set(history.all())
+        self.new = self.items.exclude(id__in=history) if self.seen else self.items
         self.taken = taken
         self.study = study
         self.adaptive = _adapts(participant, study)
 
     def pick(
-        self, count: int, *pools: ItemQuerySet, seen_too: bool = True, order: tuple[str, ...] = NEEDIEST_FIRST
+        self, count: int, *pools: Q, seen_too: bool = True, order: tuple[str, ...] = NEEDIEST_FIRST
     ) -> list[int]:
         """Up to `count` items: new ones first, from the earliest pool that has them, fewest votes first."""
         picked: list[int] = []
-        for pool in [pool.exclude(id__in=self.history) for pool in pools] + (list(pools) if seen_too else []):
+        for items, pool in product([self.new, self.items] if seen_too else [self.new], pools):
             if len(picked) < count:
-                ranked = pool.exclude(id__in=self.taken).order_by(*order)
+                ranked = items.filter(pool, ~Q(id__in=self.taken)).order_by(*order)
                 picked += ranked.values_list("id", flat=True)[: count - len(picked)]
                 self.taken.update(picked)
         return picked
 
     def controls(self, count: int, calendar_set: int | None = None) -> list[int]:
-        controls = self.items.controls()
-        pools = _pools(controls, calendar_set, RESERVED)
+        pools = [KNOWN & pool for pool in _pools(calendar_set, RESERVED)]
         if calendar_set is None and count > 0:
             # One day's controls are dealt together, because their answers were planned to differ.
-            new = pools[0].exclude(id__in=self.history).order_by(*NEEDIEST_FIRST)
+            new = self.new.filter(pools[0]).order_by(*NEEDIEST_FIRST)
             if day := new.values_list("day", flat=True).first():
-                return self.pick(count, pools[0].filter(day=day), *pools)
+                return self.pick(count, pools[0] & Q(day=day), *pools)
         return self.pick(count, *pools)
 
     def ordinary(self, count: int, calendar_set: int | None = None, seen_too: bool = True) -> list[int]:
-        pools = _pools(self.items, calendar_set, UNRESERVED)
+        pools = _pools(calendar_set, UNRESERVED)
         if not self.adaptive:
             return self.pick(count, *pools, seen_too=seen_too)
         # Votes on their way are in `usable`. Items that only wait for them come second: some will not pass.
-        unsettled = self.items.filter(UNRESERVED, settled__isnull=True)
-        short = unsettled.filter(usable__lt=Greatest("wanted", self.study.first_votes))
+        unsettled = UNRESERVED & Q(settled__isnull=True)
+        short = unsettled & Q(usable__lt=Greatest("wanted", self.study.first_votes))
         picked = self.pick(count, short, unsettled, seen_too=False)
         # AP needs whole batches. The most voted on are the contested, and the hardest for a vote to reopen.
         return picked + self.pick(count - len(picked), *pools, order=BEST_COVERED_FIRST)
@@ -69,13 +74,13 @@ def _adapts(participant: Participant, study: Study) -> bool:
     return study.dealing == Study.Dealing.ADAPTIVE and participant.kind == Participant.Kind.MAIN
 
 
-def _pools(items: ItemQuerySet, calendar_set: int | None, preferred: Q) -> list[ItemQuerySet]:
+def _pools(calendar_set: int | None, preferred: Q) -> list[Q]:
     """The day's own items, then those of earlier days, so that a later day's stay new."""
-    anywhere = [items.filter(preferred), items]
+    anywhere = [preferred, Q()]
     if calendar_set is None:
         return anywhere
-    own = items.filter(day=calendar_set)
-    return [own.filter(preferred), own, items.filter(preferred, day__lt=calendar_set), *anywhere]
+    own = Q(day=calendar_set)
+    return [own & preferred, own, preferred & Q(day__lt=calendar_set), *anywhere]
 
 
 def _history(participant: Participant) -> "QuerySet[Slot, int]":
@@ -138,7 +143,8 @@ def current_batch(participant: Participant) -> Batch | None:
 def deal_batch(study: Study, participant: Participant, day: StudyDay | None, now: datetime) -> Batch:
     """The caller holds the study's lock."""
     hand = Hand(study, participant, set())
-    calendar_set = _calendar_set(study, participant, day)
+    had = list(participant.batches.values_list("calendar_set", flat=True))
+    calendar_set = _calendar_set(study, set(had), day)
     if participant.kind == Participant.Kind.PILOT:
         # Everyone goes through the items in one order, so a pilot that stops early has complete items.
         screens = arrange(hand.ordinary(study.batch_size, seen_too=False), [], 0, 0)
@@ -149,7 +155,7 @@ def deal_batch(study: Study, participant: Participant, day: StudyDay | None, now
     date = day.date if day else timezone.localdate(now, study.zone)
     batch = participant.batches.create(
         study=study,
-        number=participant.batches.count() + 1,
+        number=len(had) + 1,
         date=date,
         day=day,
         calendar_set=calendar_set,
@@ -161,12 +167,15 @@ def deal_batch(study: Study, participant: Participant, day: StudyDay | None, now
 
 
 def add_slots(batch: Batch, screens: list[tuple[int, Slot.Role]], seen: set[int], after: int) -> None:
-    Slot.objects.bulk_create(
-        Slot(
-            batch=batch, position=position, item_id=item, role=role, spare=after > 0, seen_before=item in seen
-        )
+    if not screens:
+        return
+    rows = [
+        (batch.id, position, item, role.value, after > 0, item in seen, False)
         for position, (item, role) in enumerate(screens, after + 1)
-    )
+    ]
+    with connection.cursor() as cursor:
+        places = ", ".join(["(%s, %s, %s, %s, %s, %s, %s)"] * len(rows))
+        cursor.execute(INSERT_SLOTS + places, list(chain.from_iterable(rows)))
     if batch.day_id and batch.passed is not False and not (batch.excluded or batch.participant.excluded):
         new = {item for item, role in screens if role != Slot.Role.REPEAT} - seen
         # A new turn, so that the same items do not travel together from batch to batch.
@@ -189,13 +198,13 @@ def arrange(ordinary: list[int], controls: list[int], repeats: int, gap: int) ->
     return screens
 
 
-def _calendar_set(study: Study, participant: Participant, day: StudyDay | None) -> int | None:
+def _calendar_set(study: Study, had: set[int | None], day: StudyDay | None) -> int | None:
     """That day's set. On an extra day, the least covered one that this person has not had."""
     if not day or study.dealing != Study.Dealing.CALENDAR:
         return None
-    had = set(participant.batches.values_list("calendar_set", flat=True))
     if day.number <= study.planned_days and day.number not in had:
         return day.number
     usable = study.batches.included().exclude(passed=False).values_list("calendar_set").annotate(Count("id"))
     batches = Counter(dict(usable))
-    return min(set(range(1, study.planned_days + 1)) - had, key=lambda n: (batches[n], n), default=None)
+    left = (number for number in range(1, study.planned_days + 1) if number not in had)
+    return min(left, key=batches.__getitem__, default=None)

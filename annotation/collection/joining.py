@@ -17,7 +17,7 @@ from annotation.studies.signals import erasing
 @transaction.atomic
 def join(form: ConsentForm, token: str, kind: str, language: str) -> Participant:
     """Record consent, and with it the participant. Nothing is stored about anyone before this."""
-    study = lock(form.study)
+    study = form.study
     defaults = {"kind": kind, "language": language, "answer_order": next_row(study, kind)}
     participant, _ = study.participants.get_or_create(token=token, defaults=defaults)
     participant.consents.get_or_create(form=form, defaults={"language": language})

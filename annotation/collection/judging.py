@@ -84,7 +84,7 @@ def close_overdue_batches(run: Run) -> None:
     """An expired batch fails as unfinished, which frees its items. Late votes can still finish it."""
     overdue = Batch.objects.main().filter(passed=None, expires_at__lte=timezone.now())
     for study in Study.objects.filter(id__in=overdue.values("study_id")):
-        judge(study, overdue.filter(study=study))
+        judge_in_parts(study, overdue.filter(study=study))
 
 
 @transaction.atomic

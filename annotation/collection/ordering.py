@@ -3,6 +3,7 @@
 import math
 
 from annotation.studies.models import Question, Study
+from annotation.studies.planning import lock
 
 MAX_ORDERS = 100_000
 
@@ -29,8 +30,9 @@ def answer_order(row: int, question: Question) -> list[int]:
 
 
 def next_row(study: Study, kind: str) -> int:
-    """People take the rows in turn. The caller holds the study's lock."""
+    """People take the rows in turn. Call it in the transaction that adds the person."""
     if not study.counterbalance:
         return 0
+    lock(study)
     sizes = (len(question.labels) for question in study.questions.filter(kind=Question.Kind.CHOICE))
     return study.participants.filter(kind=kind).count() % min(math.lcm(*map(_rows, sizes)), MAX_ORDERS)

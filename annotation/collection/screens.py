@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.urls import reverse
 
-from annotation.collection.models import Batch, Participant, Slot, Vote
+from annotation.collection.models import Batch, Participant, Slot
 from annotation.collection.ordering import answer_order
 from annotation.collection.voting import MAX_REVISION, Ticket
 from annotation.studies.models import Item, Question
@@ -28,8 +27,8 @@ def item_tag(item_id: int, token: str) -> str:
 def describe_item(item: Item, token: str) -> dict[str, Any]:
     shown: dict[str, Any] = {}
     for media in filter(None, (item.image, item.audio, item.video)):
-        parts = [item.study_id, media_signature(token, media.key), media.key]
-        shown[media.kind] = reverse("participant-media", args=parts)
+        # The route `participant-media`. To `reverse` it for each item would take a tenth of the page's time.
+        shown[media.kind] = f"/m/{item.study_id}/{media_signature(token, media.key)}/{media.key}"
     if item.image:
         shown |= {"size": [item.image.width, item.image.height], "box": item.box}
     if item.text:
@@ -47,15 +46,15 @@ def describe_slots(slots: list[Slot], token: str) -> list[dict[str, Any]]:
 def describe_batch(batch: Batch, slots: list[Slot], questions: list[Question]) -> dict[str, Any]:
     """`slots` are those still to be answered. Of the others it tells only which were skipped."""
     participant = batch.participant
-    votes = Vote.objects.filter(slot__batch=batch).order_by("revision")
-    latest = {row[0]: row[1:] for row in votes.values_list("slot_id", "slot__item_id", "value")}
+    rows = batch.slots.order_by("votes__revision").values_list("id", "item_id", "votes__id", "votes__value")
+    latest = {slot: (item, bool(vote) and value is None) for slot, item, vote, value in rows}
     return {
         "key": batch.key,
         "ticket": Ticket.of(batch, questions).signed(),
-        "total": batch.slots.count(),
+        "total": len(latest),
         "slots": describe_slots(slots, participant.token),
         "skipped": sorted(
-            {item_tag(item, participant.token) for item, value in latest.values() if value is None}
+            {item_tag(item, participant.token) for item, skipped in latest.values() if skipped}
         ),
         "maxSkips": None if participant.kind == Participant.Kind.PILOT else batch.study.max_skips,
         "maxRevision": MAX_REVISION,

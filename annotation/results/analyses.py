@@ -66,11 +66,12 @@ def analyze_study(study: Study) -> Analysis | None:
         return latest
     outcome = work_out(inputs, settings)
     with transaction.atomic():
-        # A withdrawal holds this lock too, and has queued the analysis that leaves the person out.
-        if not pseudonyms(lock(study)).issuperset(inputs.votes.annotators):
-            return None
         analysis = Analysis(study=study)
         store(analysis, outcome)
+        # Last, since dealing waits for it. A withdrawal holds it too, and has queued the next analysis.
+        if not pseudonyms(lock(study)).issuperset(inputs.votes.annotators):
+            transaction.set_rollback(True)
+            return None
         automatic.filter(id__lt=analysis.id).delete()
     return analysis
 

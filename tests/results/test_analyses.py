@@ -7,8 +7,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.collection.dealing import current_batch
+from annotation.collection.joining import withdraw
 from annotation.jobs.models import Job
 from annotation.jobs.running import run_queued
+from annotation.results import analyses
 from annotation.results.analyses import analyze_study
 from annotation.results.models import ItemResult
 from annotation.results.receivers import queue_analysis
@@ -242,3 +244,16 @@ def test_a_slow_analysis_is_followed_by_a_longer_rest(study, time_machine):
     )
     queue_analysis(study.id)
     assert Job.objects.get(status="queued").run_after == now + timedelta(seconds=146)
+
+
+def test_an_analysis_is_dropped_if_someone_withdrew_meanwhile(labelled, monkeypatch):
+    labelled.analyses.all().delete()
+    work_out = analyses.work_out
+
+    def work_out_as_one_leaves(*given):
+        withdraw(labelled.participants.first())
+        return work_out(*given)
+
+    monkeypatch.setattr(analyses, "work_out", work_out_as_one_leaves)
+    assert analyze_study(labelled) is None
+    assert (labelled.analyses.count(), ItemResult.objects.count()) == (0, 0)

@@ -18,8 +18,8 @@ def next_step(visit: Visit, participant: Participant) -> HttpResponse | None:
         return page
     step = visit.request.POST.get("step") or visit.request.GET.get("step")
     instructions = visit.text(visit.study.instructions)
-    items = visit.study.items.filter(practice=True, excluded="", expected__isnull=False).with_media()
-    practice = list(items.order_by("id")[:MAX_PRACTICE_ITEMS])
+    items = visit.study.items.filter(practice=True, excluded="", expected__isnull=False)
+    practice = list(items.order_by("id").prefetch_related("image", "audio", "video")[:MAX_PRACTICE_ITEMS])
     if instructions and step not in ("practice", "ready"):
         return visit.render("instructions", text=instructions, practice=bool(practice))
     if practice and step != "ready":
