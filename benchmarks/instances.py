@@ -54,6 +54,7 @@ def new_instance(home: Path, postgresql: bool) -> Iterator[Instance]:
         raise InputError("Set DATABASE_URL to a PostgreSQL where a database may be made, and REDIS_URL.")
     env = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
     env |= {"PLURIVOX_HOME": str(home), "PLURIVOX_BACKBONE": os.environ.get("PLURIVOX_BACKBONE", "")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy has its bytecode, as the peers do.
     with ExitStack() as stack:
         if postgresql:
             env["DATABASE_URL"] = stack.enter_context(_own_database(os.environ["DATABASE_URL"]))

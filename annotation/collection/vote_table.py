@@ -75,7 +75,8 @@ def load_votes(study: Study, batches: BatchQuerySet, *, undone: bool = False) ->
     batch_ids = [row.id for row in batch_rows]
     rows, replaced = _sorted_rows(batch_ids, undone)
 
-    items = study.items.filter(id__in=Slot.objects.filter(batch__in=batches).values("item_id"))
+    slots = Slot.objects.filter(batch__in=batches if batch_ids else [])
+    items = study.items.filter(id__in=slots.values("item_id"))
     item_rows: list[Any] = list(
         items.order_by("id").values_list("id", "name", "expected", "excluded", named=True)
     )

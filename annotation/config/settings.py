@@ -4,11 +4,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
+from django.db.backends.signals import connection_created
 from django.http.request import split_domain_port
 
 import frontend
 from annotation.accounts.configuration import check_provider
 from annotation.config.address import public_url
+from annotation.config.database import without_jit
 from annotation.config.home import home_folder, stored_secret
 from annotation.config.operations.requests import without_paths
 
@@ -105,6 +107,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 DATABASES["default"]["CONN_MAX_AGE"] = None
+connection_created.connect(without_jit)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_PASSWORD_VALIDATORS = [

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import IO
 
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import csv
 
 from modeling.datasets.tables import TEXT, Table, rewritten
 from modeling.datasets.xlsx import write_xlsx
@@ -22,6 +22,8 @@ def write_csv(file: IO[bytes], table: Table) -> None:
 
 
 def write_parquet(file: IO[bytes], table: Table) -> None:
+    from pyarrow import parquet  # It takes 17 MB to load.
+
     with parquet.ParquetWriter(file, table.schema) as out:
         for batch in table.batches():
             out.write_batch(batch)

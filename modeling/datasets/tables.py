@@ -40,6 +40,11 @@ class Table:
             yield pa.record_batch(arrays, schema=self.schema)
 
 
+def give_memory_back() -> None:
+    """Return freed memory to the system, or each stage of an export would add to the last one's peak."""
+    pa.system_memory_pool().release_unused()
+
+
 def in_parts(rows: Iterable[Mapping[str, Any]]) -> Iterator[Part]:
     rows = iter(rows)
     while some := list(islice(rows, ROWS_AT_ONCE // 8)):

@@ -30,6 +30,8 @@ def unescape(text: str) -> str:
 
 
 def _cell(value: object) -> object:
+    if type(value) is int or (type(value) is float and not math.isnan(value)):
+        return value
     if isinstance(value, str):
         return escape(value)
     if value is None:

@@ -22,6 +22,7 @@ from modeling.datasets.archive import new_archive
 from modeling.datasets.card import describe
 from modeling.datasets.labels import distribution_table, label_table
 from modeling.datasets.options import Options
+from modeling.datasets.tables import give_memory_back
 from modeling.datasets.votes import vote_table
 from modeling.errors import InputError
 from modeling.learning.progress import Progress, part_of, silent
@@ -46,6 +47,7 @@ def write_export(
     pilot = load_record(study, Participant.Kind.PILOT, options.exact_times)
     progress(0.25, "Analysing")
     analysis = analyze(record.standing.votes, analysis_settings(study))
+    give_memory_back()
     items = item_rows(study, options.seed)
     splits = {item["item"]: item["split"] for item in items}
     with new_archive(file) as archive, TemporaryDirectory() as folder:
