@@ -3,17 +3,17 @@
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import StudyRoute
 from annotation.api.views.jobs import JobSerializer
+from annotation.results.downloads import archive_response
 from annotation.results.exports import request_export
 from annotation.results.exports.jobs import delete_export
 from annotation.results.models import Export
-from annotation.results.views.exports import archive_response
 from annotation.studies.access import signed_in
 from modeling.datasets.options import FORMATS, MAX_SEED
 
@@ -55,6 +55,7 @@ class Exports(ExportRoute, generics.ListAPIView):
         return Response(JobSerializer(job).data, status=202)
 
 
+@extend_schema_view(delete=extend_schema(description="Delete the export and its zip."))
 class OneExport(ExportRoute, generics.RetrieveDestroyAPIView):
     """One export."""
 

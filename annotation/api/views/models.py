@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from annotation.api.base import JsonParser, StudyRoute
 from annotation.api.views.jobs import JobSerializer
-from annotation.results.downloads import file_response
+from annotation.results.downloads import weights_response
 from annotation.results.models import Prediction, TrainingRun
 from annotation.results.training import request_prediction, request_training
 
@@ -80,8 +80,7 @@ class ModelFile(ModelRoute):
         run = self.get_object()
         if not run.weights or not run.weights.storage.exists(run.weights.name):
             raise Http404("This version no longer has its weights.")
-        name = f"{run.question.name}-{run.number}.safetensors"
-        return file_response(run.weights, name)
+        return weights_response(run)
 
 
 class AskSerializer(serializers.Serializer):

@@ -1,6 +1,7 @@
 """Keeping, rerunning and downloading analyses, and retiring controls."""
 
 import gzip
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -64,9 +65,11 @@ class KeepForm(PlainLabels, forms.Form):
             del self.fields["controls_to_pass"]
 
     def settings(self) -> Settings:
-        usual, given = analysis_settings(self.study), self.cleaned_data
-        rule = replace(usual.ap, misses=self.study.controls - given.get("controls_to_pass", 0))
-        return replace(usual, ap=rule, basis=given["basis"], reading=given["reading"], seed=given["seed"])
+        """Those that the study would have with these choices."""
+        study, given = copy(self.study), self.cleaned_data
+        study.basis, study.reading = given["basis"], given["reading"]
+        study.controls_to_pass = given.get("controls_to_pass", 0)
+        return replace(analysis_settings(study), seed=given["seed"])
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -4,13 +4,12 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.jobs.queue import latest_job
-from annotation.results.downloads import file_response
+from annotation.results.downloads import archive_response
 from annotation.results.exports import export_study, request_export
 from annotation.results.exports.jobs import delete_export
 from annotation.results.study_votes import voted_batches
@@ -62,8 +61,3 @@ def exports(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view("results")
 def download(request: HttpRequest, study: Study, export_id: int) -> FileResponse:
     return archive_response(study, export_id)
-
-
-def archive_response(study: Study, export_id: int) -> FileResponse:
-    export = get_object_or_404(study.exports, id=export_id)
-    return file_response(export.archive, f"{slugify(study.name) or 'study'}-v{export.version}.zip")

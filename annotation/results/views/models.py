@@ -12,7 +12,7 @@ from django.utils.http import content_disposition_header, urlencode
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.jobs.queue import latest_job
-from annotation.results.downloads import file_response
+from annotation.results.downloads import weights_response
 from annotation.results.models import TrainingRun
 from annotation.results.previews import embedded_media, items_in, linked_media
 from annotation.results.training import cancel_training, request_prediction, request_training
@@ -93,7 +93,7 @@ def use(request: HttpRequest, study: Study, run_id: int) -> HttpResponse:
 @study_view("results")
 def weights(request: HttpRequest, study: Study, run_id: int) -> HttpResponseBase:
     run = get_object_or_404(_finished(study).exclude(weights="").defer(*BULKY), id=run_id)
-    return file_response(run.weights, f"{run.question.name}-{run.number}.safetensors")
+    return weights_response(run)
 
 
 @require_safe
