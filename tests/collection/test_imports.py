@@ -191,3 +191,24 @@ def test_an_imported_study_trains(imported, owner_client, settings, backbone, na
     run_queued()
     assert list(Job.objects.filter(status="failed").values_list("message", flat=True)) == []
     assert imported.training_runs.get().job.status == "done"
+
+
+def test_an_abandoned_preview_goes_with_its_files_and_no_other_does(owner_client):
+    page, other = (uploaded(owner_client, "item,annotator,label\na,Ana Ruiz,A\na,Bo,B\n") for _ in range(2))
+    draft, kept = finish(page).arguments["draft"], finish(other)
+    assert "Ana Ruiz" in owner_client.get(page.url).text
+    owner_client.post(page.url, {"reread": "", "scale": "ordinal"})
+    drafts.discard(None, draft)
+    assert [job.id for job in Job.objects.all() if "Ana Ruiz" in str(vars(job))] == [kept.id]
+    assert not Job.objects.filter(kind=kept.kind, status=Job.Status.QUEUED).exists()
+    assert "The files are no longer kept" in owner_client.get(page.url).text
+
+
+def test_a_kept_analysis_of_an_imported_study_has_the_study_s_rule(imported, owner_client):
+    Study.objects.filter(id=imported.id).update(controls=3, controls_to_pass=3)
+    imported.refresh_from_db()
+    untouched = {"name": "As it is", "basis": "ap", "reading": "mirrored", "controls_to_pass": 3, "seed": 0}
+    for changes, rule in (({}, (1, 6)), ({"controls_to_pass": 2}, (1, 3))):
+        owner_client.post(reverse("analyses", args=[imported.id]), untouched | changes)
+        kept = Settings.from_dict(imported.analyses.filter(automatic=False).last().settings)
+        assert (kept.ap.misses, kept.ap.per) == rule

@@ -12,7 +12,8 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation.collection.imports.building import build_study, check_fits, study_notes
-from annotation.jobs.queue import Run, enqueue, job
+from annotation.jobs import claims
+from annotation.jobs.queue import Run, enqueue, job, jobs_of
 from annotation.studies.models import Study, random_code
 from modeling.errors import InputError
 from modeling.tables.vote_files import read_votes
@@ -71,6 +72,10 @@ def make_study(run: Run, user_id: int, draft: Draft, options: dict[str, Any], na
 
 @job(title="Discard uploaded votes")
 def discard(run: Run, draft: Draft) -> None:
+    """The previews go with the files, since they quote them. Their rows stay, so that their pages open."""
+    previews = jobs_of(preview, None).filter(arguments__draft__code=draft["code"])
+    claims.cancel(previews)
+    previews.update(result=None, message="")
     for path in (*_paths(draft), f"imports/{draft['code']}"):
         default_storage.delete(path)
 

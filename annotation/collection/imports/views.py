@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.collection.imports import drafts
 from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue
-from annotation.studies.forms.fields import LinesField
+from annotation.studies.forms.fields import LinesField, PlainLabels
 from modeling.tables.reading import MAX_BYTES
 
 SHAPES = [
@@ -27,7 +27,7 @@ SCALES = [
 ]
 
 
-class OptionsForm(forms.Form):
+class OptionsForm(PlainLabels, forms.Form):
     shape = forms.ChoiceField(choices=SHAPES, required=False)
     scale = forms.ChoiceField(choices=SCALES, required=False)
     labels = LinesField(rows=3, help_text="All that were offered, in order, one a line.")
@@ -37,7 +37,7 @@ class OptionsForm(forms.Form):
         return {name: value for name, value in self.cleaned_data.items() if value}
 
 
-class NameForm(forms.Form):
+class NameForm(PlainLabels, forms.Form):
     name = forms.CharField(max_length=120, label="Name of the study")
 
 
