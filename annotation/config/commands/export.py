@@ -6,13 +6,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotation.config import server
+from annotation.config.commands.no_pandas import without_pandas
 from modeling.datasets.options import FORMATS, Options
 from modeling.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY", help="its name, or the number in its pages' addresses")
-    parser.add_argument("--out", metavar="PATH", type=Path, required=True, help="the file to make")
+    parser.add_argument(
+        "--out",
+        metavar="PATH",
+        type=Path,
+        required=True,
+        help="the file to make: a zip, or one table with --votes-only, whatever its name ends in",
+    )
     parser.add_argument(
         "--votes-only",
         action="store_true",
@@ -31,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@without_pandas()
 def run(arguments: argparse.Namespace) -> None:
     out: Path = arguments.out
     if out.exists():
@@ -70,4 +78,9 @@ def run(arguments: argparse.Namespace) -> None:
                 action = made(version, asdict(options))
         audit.record(found[0], None, f"{action} by command")
         draft.replace(out)
-    print(f"Wrote {written} to {out}")
+    kind = (
+        f"one {FORMATS[options.format]} table"
+        if arguments.votes_only
+        else f"a zip of {FORMATS[options.format]} tables"
+    )
+    print(f"Wrote {written} as {kind} to {out}")
