@@ -14,7 +14,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, St
 from PIL.Image import Image
 
 from annotation.studies.models import Media
-from modeling.errors import InputError
+from modeling.errors import InputError, install_hint
 from modeling.pictures import open_picture
 
 LONGEST_SIDE = 1280
@@ -66,7 +66,7 @@ def store_picture(picture: Image, original_size: tuple[int, int]) -> Media:
 
 def store_clip(content: bytes) -> Media:
     if not find_spec("av"):
-        raise InputError("sound and video need an extra: pip install 'plurivox[clips]'")
+        raise InputError(f"sound and video need an extra: {install_hint('clips')}")
     from modeling.clips import normalise_clip
 
     clip = normalise_clip(content)
@@ -83,7 +83,7 @@ def media_response(key: str, request: HttpRequest) -> HttpResponseBase:
         size = default_storage.size(path)
     except FileNotFoundError:
         raise Http404 from None
-    asked = _asked_range(request.headers.get("Range", ""), size)
+    asked = _asked_range(request.META.get("HTTP_RANGE", ""), size)
     start, stop = asked or (0, size)
     if start >= stop:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})

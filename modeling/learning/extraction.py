@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from modeling.errors import InputError
+from modeling.errors import InputError, install_hint
 from modeling.learning.cache import Vector
 from modeling.learning.encoders import AudioEncoder, Encoder, ImageEncoder, TextEncoder
 from modeling.learning.views import View, reading
@@ -36,7 +36,7 @@ class Piece:
 def extract(views: Sequence[View], folder: Path) -> Iterator[tuple[View, Vector]]:
     """Embed views of one modality with the backbone in `folder`. A silent video's sound has no width."""
     if any(view.source in ("audio", "video") for view in views) and not find_spec("av"):
-        raise InputError("Sound and video need the extra plurivox[clips].")
+        raise InputError(f"Sound and video need an extra: {install_hint('clips')}.")
     if views[0].modality == "text":
         # Texts of like length go together, so that little of a batch is padding.
         ordered = sorted(views, key=lambda view: -len(view.item.text))

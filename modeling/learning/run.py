@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from modeling import __version__
-from modeling.errors import InputError
+from modeling.errors import InputError, install_hint
 from modeling.learning.cache import FeatureCache
 from modeling.learning.evaluation import MODEL, Answers, evaluate
 from modeling.learning.features import features_like, item_features
@@ -125,7 +125,7 @@ def learnable(votes: Votes, items: Sequence[Item], settings: TrainSettings) -> T
 
 def require_packages(task: str) -> None:
     if missing := [name for name in PACKAGES if find_spec(name) is None]:
-        raise InputError(f"{task} needs {missing[0]}: install Plurivox with its extra, plurivox[models].")
+        raise InputError(f"{task} needs {missing[0]}: {install_hint('models')}.")
 
 
 def contents_of(items: Sequence[Item]) -> list[list[str]]:

@@ -152,7 +152,7 @@ def test_too_little_data_is_said_in_a_sentence(train, tmp_path):
 def test_missing_torch_is_said_in_a_sentence(train, tmp_path, monkeypatch):
     study = colour_study(tmp_path)
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r"needs torch.*plurivox\[models\]"):
+    with pytest.raises(InputError, match=r"needs torch: run pip install '\.\[models\]'"):
         train(*study)
 
 
