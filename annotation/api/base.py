@@ -4,6 +4,8 @@ import io
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.defaults import page_not_found
 from rest_framework import exceptions, generics, pagination, parsers, permissions, renderers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -74,6 +76,13 @@ class StudyRoute(Route):
         if hasattr(self, "study"):
             record_download(self.study, request, response, " through the API")
         return super().finalize_response(request, response, *args, **kwargs)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The site's 404. A catch-all route would stop the redirect that adds a missing final slash."""
+    if request.path_info.startswith("/api/v1/"):
+        return JsonResponse({"detail": "There is no such route. /api/ lists them."}, status=404)
+    return page_not_found(request, exception)
 
 
 def _refusal(error: Exception, context: Any) -> Response | None:

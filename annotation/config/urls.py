@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler404 = "annotation.api.base.not_found"
 urlpatterns = [
     path("", include("annotation.collection.urls")),
     path("", include("annotation.collection.team_urls")),

@@ -37,3 +37,16 @@ def test_the_schema_is_valid_and_its_page_lists_every_route(client, tmp_path):
     page, paths = client.get("/api/").text, client.get("/api/openapi.json").json()["paths"]
     assert len(paths) > 10
     assert all(f"<code>{path}</code>" in page for path in paths)
+
+
+def test_each_method_of_a_route_has_its_own_description(client):
+    for path, operations in client.get("/api/openapi.json").json()["paths"].items():
+        assert len({each["description"] for each in operations.values()}) == len(operations), path
+
+
+def test_an_unknown_route_is_refused_in_json_and_an_unknown_page_is_not(api, client):
+    for response in (api.get("/api/v1/nothing/"), client.post(f"{STUDIES}first/")):
+        assert (response.status_code, list(response.json())) == (404, ["detail"])
+    assert client.get(STUDIES.rstrip("/"))["Location"] == STUDIES
+    page = client.get("/nothing/")
+    assert (page.status_code, page["Content-Type"]) == (404, "text/html; charset=utf-8")

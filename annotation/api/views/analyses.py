@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 
 from annotation.api.base import StudyRoute
@@ -45,8 +46,11 @@ class AnalysisRoute(StudyRoute):
         return self.study.analyses.select_related("job")
 
 
+@extend_schema_view(
+    post=extend_schema(description="Keep an analysis of the votes as they are now, by a job.")
+)
 class Analyses(AnalysisRoute, generics.ListCreateAPIView):
-    """The current analysis and the kept ones. POST keeps one of the votes as they are now, by a job."""
+    """The current analysis and the kept ones."""
 
     serializer_class = AnalysisSerializer
 

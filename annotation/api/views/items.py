@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import generics, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -92,8 +92,12 @@ class Items(ItemRoute, generics.ListAPIView):
     """The study's items. To add some, make an upload."""
 
 
+@extend_schema_view(
+    patch=extend_schema(description="Change the item, unless that would alter what its votes mean."),
+    delete=extend_schema(description="Delete the item, unless people have been shown it."),
+)
 class OneItem(ItemRoute, generics.RetrieveUpdateDestroyAPIView):
-    """One item. A change that would alter what its votes mean is refused."""
+    """One item."""
 
     http_method_names = ["get", "head", "patch", "delete"]
     lookup_url_kwarg = "item_id"

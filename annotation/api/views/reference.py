@@ -10,10 +10,7 @@ from drf_spectacular.generators import SchemaGenerator
 
 _IN_JSON = {"application/json": {"schema": {"type": "object"}}}
 REFUSALS = {
-    "404": {
-        "description": "There is no such thing. A path that is no route at all gets a page.",
-        "content": _IN_JSON | {"text/html": {}},
-    },
+    "404": {"description": "There is no such thing.", "content": _IN_JSON},
     "4XX": {"description": "Refused, with `detail` or with messages for each field.", "content": _IN_JSON},
 }
 

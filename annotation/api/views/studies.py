@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -46,7 +46,7 @@ class StudySerializer(serializers.ModelSerializer):
 
     def create(self, values: dict[str, Any]) -> Study:
         preset = values.pop("preset", "emotion")
-        form = checked_settings(Study(**PRESETS[preset].settings), values)
+        form = checked_settings(Study(), values)
         return create_study(self.context["request"].user, preset=preset, **form.cleaned_data)
 
     def update(self, study: Study, values: dict[str, Any]) -> Study:
@@ -55,6 +55,7 @@ class StudySerializer(serializers.ModelSerializer):
         return Study.objects.get(id=study.id)
 
 
+@extend_schema_view(post=extend_schema(description="Make a draft study from a preset. You own it."))
 class Studies(Route, generics.ListCreateAPIView):
     """The studies in which you have a role."""
 
@@ -66,6 +67,7 @@ class Studies(Route, generics.ListCreateAPIView):
         )
 
 
+@extend_schema_view(patch=extend_schema(description="Change the settings that are sent."))
 class OneStudy(StudyRoute, generics.RetrieveUpdateAPIView):
     """A study and its settings."""
 
