@@ -1,6 +1,8 @@
 """The `plurivox` command. It imports only what the chosen command needs, so that it starts at once."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -16,7 +18,7 @@ COMMANDS = {
     "backup": ("annotation.config.commands.backup", "write the whole instance to one file"),
     "restore": ("annotation.config.commands.restore", "fill an empty instance from a backup"),
     "adduser": ("annotation.config.commands.adduser", "make an account for a researcher"),
-    "newstudy": ("annotation.config.commands.newstudy", "set up a study from a folder or zip of images"),
+    "newstudy": ("annotation.config.commands.newstudy", "set up a study from images, texts, sound or video"),
     "export": ("annotation.config.commands.export", "write a study's data set"),
     "analyze": ("modeling.commands.analyze", "clean a file of votes and measure agreement"),
     "train": ("modeling.commands.train", "train a model of the annotators on files of votes and items"),
@@ -38,12 +40,19 @@ def main(argv: list[str] | None = None) -> None:
             from django.core.management import execute_from_command_line
 
             execute_from_command_line(["plurivox", name, *rest])
+        print(end="", flush=True)  # So that a closed pipe is met here, and not on the way out.
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python flushes again at exit, which must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except InputError as error:
         sys.exit(f"plurivox {name}: {error}")
     except OSError as error:
         sys.exit(f"plurivox {name}: {error.filename or 'error'}: {error.strerror or error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    # Or Python would spend a tenth of a second collecting, on its way out, all that was imported.
+    atexit.register(gc.freeze)
 
 
 def _run(name: str, rest: list[str]) -> None:
@@ -57,7 +66,7 @@ def _run(name: str, rest: list[str]) -> None:
 def _overview() -> str:
     listed = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items())
     return (
-        f"usage: plurivox COMMAND [options]\n\n{listed}\n\n"
+        f"usage: plurivox COMMAND [options]\n       plurivox --version\n\n{listed}\n\n"
         "`plurivox COMMAND --help` gives a command's options. Django's own commands, such as `migrate` and\n"
         "`changepassword`, work too: `plurivox help` lists them."
     )

@@ -1,6 +1,6 @@
 """Ready-made protocols, and making a study from one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -45,7 +45,6 @@ class Preset:
     title: str
     summary: str
     questions: list[dict[str, Any]]
-    settings: dict[str, Any] = field(default_factory=dict)
 
 
 PRESETS = {
@@ -104,7 +103,7 @@ PRESETS = {
 @transaction.atomic
 def create_study(owner: User, name: str, preset: str = "emotion", **settings: Any) -> Study:
     """Raises ValidationError for settings that contradict each other."""
-    study = Study(name=name, **(PRESETS[preset].settings | settings))
+    study = Study(name=name, **settings)
     study.full_clean()
     study.save()
     study.team.create(user=owner, role=Membership.Role.OWNER)

@@ -28,7 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", metavar="DIR", type=Path, help="where to write results (default: only print)"
     )
     parser.add_argument("--no-report", action="store_true", help="do not write report.html")
-    parser.add_argument("--reading", choices=READINGS, default=Settings.reading, help="which mean RE uses")
+    parser.add_argument(
+        "--reading",
+        choices=READINGS,
+        default=Settings.reading,
+        help="which mean RE uses (default: %(default)s)",
+    )
     parser.add_argument(
         "--consensus",
         choices=list(METHODS),

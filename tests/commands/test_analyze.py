@@ -128,3 +128,16 @@ def test_it_compares_the_groups_of_a_column(analyze, tmp_path, capsys):
         analyze(votes, *options, "--compare", "age")
     with pytest.raises(SystemExit, match="none of the votes' annotators"):
         analyze(TWO_VOTES, *options)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_it_stops_quietly_when_its_reader_has_gone(tmp_path, unbuffered):
+    (tmp_path / "votes.csv").write_text(TWO_VOTES)
+    command = [sys.executable, "-m", "annotation.config", "analyze", tmp_path / "votes.csv"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        done = subprocess.run(
+            command, stdout=pipe, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": unbuffered}
+        )
+    assert (done.returncode, done.stderr) == (141, b"")

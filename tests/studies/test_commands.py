@@ -3,6 +3,7 @@ from django.contrib.auth import authenticate
 
 from annotation.config.cli import main
 from annotation.studies.models import Study
+from annotation.studies.presets import PRESETS
 from tests.building import picture_bytes
 
 SMALL = ["--set", "batch_size=4", "--set", "controls=0", "--set", "repeats=0"]
@@ -51,3 +52,19 @@ def test_newstudy_refuses_bad_options_and_leaves_nothing(owner, photos, options,
     with pytest.raises(SystemExit, match=cause):
         main(["newstudy", "Faces", photos, *options])
     assert not Study.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [([], "no account yet"), (["--owner", "ana"], "no account “ana”")]
+)
+def test_newstudy_says_which_account_is_missing(db, photos, options, cause):
+    with pytest.raises(SystemExit, match=cause):
+        main(["newstudy", "Faces", photos, *options])
+
+
+def test_the_help_of_newstudy_names_every_preset(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    with pytest.raises(SystemExit):
+        main(["newstudy", "--help"])
+    shown = capsys.readouterr().out
+    assert [name for name in PRESETS if name not in shown] == []

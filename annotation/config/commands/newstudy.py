@@ -20,7 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("items", type=Path, help="a folder or zip of files, or a table of texts")
     parser.add_argument("--table", type=Path, help="a table of boxes and control answers")
     parser.add_argument("--owner", help="the owner's username (default: the only account)")
-    parser.add_argument("--preset", default="emotion", help="the protocol to start from (default: emotion)")
+    parser.add_argument(
+        "--preset",
+        default="emotion",
+        help="the protocol to start from: emotion (default), valence-arousal or sentiment",
+    )
     parser.add_argument(
         "--set",
         action="append",
@@ -81,21 +85,21 @@ def _owner(username: str | None) -> "User":
     from django.contrib.auth.models import User
 
     users = list((User.objects.filter(username=username) if username else User.objects.all())[:2])
-    if len(users) != 1:
-        raise InputError(
-            "Name the owner with --owner."
-            if users
-            else "There is no such account. Run: plurivox adduser NAME"
+    if not users:
+        problem = (
+            f"There is no account “{username}”" if username else "There is no account yet to own the study"
         )
+        raise InputError(f"{problem}. Run: plurivox adduser NAME")
+    if len(users) > 1:
+        raise InputError("Name the owner with --owner.")
     return users[0]
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     from annotation.studies.forms.protocol import checked_settings
     from annotation.studies.models import Study
-    from annotation.studies.presets import PRESETS
 
     changes: dict[str, Any] = {"name": arguments.name}
     for name, _, value in (setting.partition("=") for setting in arguments.set):
         changes[name] = value.split(",") if name in ("weekdays", "holidays", "other_languages") else value
-    return checked_settings(Study(**PRESETS[arguments.preset].settings), changes).cleaned_data
+    return checked_settings(Study(), changes).cleaned_data

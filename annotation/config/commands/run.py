@@ -10,8 +10,8 @@ from annotation.config import server, services
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parts = parser.add_subparsers(dest="part", required=True)
     web = parts.add_parser("web", help="migrate, then serve pages")
-    web.add_argument("--host", default=server.HOST, help="default: %(default)s")
-    web.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+    web.add_argument("--host", default=server.HOST, help="the address to listen on (default: %(default)s)")
+    web.add_argument("--port", type=int, default=8000, help="the port to listen on (default: %(default)s)")
     web.add_argument("--processes", type=int, help="default: one for each core, up to 4")
     worker = parts.add_parser("worker", help="run jobs")
     worker.add_argument("--queue", choices=["default", "training"], help="take only this one")

@@ -13,7 +13,7 @@ from annotation.config.address import lan_address
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+    parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: 8000)")
     parser.add_argument(
         "--lan", action="store_true", help="let in phones and laptops on the same network, over plain HTTP"
     )
