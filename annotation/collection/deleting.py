@@ -1,7 +1,6 @@
 """Erasing one person on request, and deleting a whole study."""
 
 import logging
-import re
 from itertools import islice
 
 from django.contrib.auth.models import User
@@ -10,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotation.collection.joining import import_jobs, withdraw
-from annotation.collection.models import Participant, Slot, Vote
+from annotation.collection.models import Participant, Slot, Vote, personal_code
 from annotation.collection.recruiting.models import Retention
 from annotation.jobs import claims
 from annotation.jobs.models import Job
@@ -33,10 +32,9 @@ KEYS_AT_ONCE = 500
 def erase(study: Study, who: str, by: User) -> None:
     """`who` is a pseudonym, personal code, name, address or outside id. Their record of credit goes too."""
     lock(study)
-    code = re.sub("[^a-z0-9]", "", who.lower())
     persons = study.persons.filter(Q(name__iexact=who) | Q(email__iexact=who) | Q(outside_id__iexact=who))
     participants = study.participants.filter(
-        Q(pseudonym=who) | Q(code=code) | Q(id__in=persons.values("participant"))
+        Q(pseudonym=who) | Q(code=personal_code(who)) | Q(id__in=persons.values("participant"))
     )
     found = [*participants, *persons.filter(participant=None)] if who else []
     if not found:

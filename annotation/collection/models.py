@@ -1,5 +1,6 @@
 """Participants, their batches and their votes."""
 
+import re
 import secrets
 
 from django.db import models
@@ -15,6 +16,11 @@ def random_token() -> str:
 def random_pseudonym() -> str:
     # Not a serial number, which would tell the order in which people joined.
     return "p" + random_code(8)
+
+
+def personal_code(typed: str) -> str:
+    """As it is stored, whatever capitals, spaces and dashes it was typed with."""
+    return re.sub("[^a-z0-9]", "", typed.lower())
 
 
 class Participant(models.Model):

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotation.collection.views import attendance, pilot, planner
+from annotation.collection.views import attendance, pilot, planner, privacy
 
 PERSON = "attendance/people/<slug:pseudonym>/"
 
@@ -15,6 +15,7 @@ of_study = [
     path("attendance/flow/", attendance.flow, name="flow"),
     path("settings/planner/", planner.planner, name="planner"),
     path("settings/planner/apply/", planner.apply, name="apply-plan"),
+    path("settings/privacy/", privacy.privacy, name="study-privacy"),
     path("pilot/", pilot.pilot, name="pilot"),
     path("pilot/change/", pilot.change, name="pilot-change"),
     path("pilot/qr-code.svg", pilot.qr_code, name="pilot-qr-code"),

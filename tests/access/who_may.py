@@ -23,7 +23,7 @@ TABLE = [
     (
         ADMINS,
         ADMINS,
-        "attendance people person batches coverage flow roster-invite own-address credit credit-file",
+        "attendance people person batches coverage flow roster-invite credit credit-file",
     ),
     (ADMINS, OWNER, "recruiting roster api:attendance"),
     (

@@ -132,18 +132,11 @@ def test_an_address_cannot_add_a_header(study, email):
     assert email == []
 
 
-def test_an_address_for_alerts_needs_the_password_which_it_could_reset(study, owner, owner_client):
-    page = owner_client.post(team_page("own-address", study), {"email": "new@example.org"}, follow=True)
-    form = page.context["address"]
-    owner.refresh_from_db()
-    assert (owner.email, form["email"].value(), list(form.errors)) == ("", "new@example.org", ["password"])
-
-
 def test_owners_and_admins_hear_once_of_a_short_day_at_the_hour_in_its_zone(
     study, owner_client, teammate, email, clock
 ):
     teammate("admin"), teammate("researcher")
-    assert "Tell me too" in owner_client.get(team_page("recruiting", study)).text
+    assert "To be told too" in owner_client.get(team_page("recruiting", study)).text
     owner_client.post(reverse("account"), {"email": "owner@example.org", "password": PASSWORD})
     change(study, time_zone="America/New_York", daily_minimum=3)
     label_batch(add_participant(study))

@@ -4,7 +4,7 @@ from django import forms
 
 from annotation.collection.recruiting import prolific, roster, sona
 from annotation.collection.recruiting.models import Recruiting, Source
-from annotation.studies.forms.fields import PlainLabels
+from annotation.studies.forms.fields import LinesField, PlainLabels
 from modeling.errors import InputError
 
 
@@ -28,15 +28,9 @@ class OpenForm(SourceForm):
         fields = ["ask_name"]
 
 
-class CodesField(forms.CharField):
-    widget = forms.Textarea(attrs={"rows": 4})
-
-    def prepare_value(self, value: object) -> object:
-        return "\n".join(value) if isinstance(value, list) else value
-
-
 class ProlificForm(SourceForm):
-    prolific_codes = CodesField(
+    prolific_codes = LinesField(
+        required=True,
         label="Completion codes",
         help_text="One code for all days or, with a Prolific study for each day, one line for each.",
     )

@@ -4,6 +4,7 @@ import re
 
 from annotation.collection.recruiting.models import Recruiting
 from modeling.errors import InputError
+from modeling.tables.cells import quoted
 
 ID_PARAMETER = "PROLIFIC_PID"
 ID = re.compile(r"[0-9a-z]{24}")
@@ -12,15 +13,14 @@ COMPLETION_URL = "https://app.prolific.com/submissions/complete?cc="
 MAX_CODES = 1000
 
 
-def read_codes(text: str) -> list[str]:
+def read_codes(lines: list[str]) -> list[str]:
     """A code, or the completion URL that holds it, on each line."""
-    lines = [line.strip() for line in text.strip().splitlines()]
     if len(lines) > MAX_CODES:
         raise InputError(f"The limit is {MAX_CODES:,} codes.")
     codes = [line.removeprefix(COMPLETION_URL) for line in lines]
-    for number, code in enumerate(codes, 1):
+    for code in codes:
         if not re.fullmatch(r"[\w-]{1,64}", code, re.ASCII):
-            raise InputError(f"Line {number} is not a completion code. Put one code on each line.")
+            raise InputError(f"{quoted(code)} is not a completion code. Put one code on each line.")
     return codes
 
 

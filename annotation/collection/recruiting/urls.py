@@ -2,14 +2,12 @@ from django.urls import include, path
 
 from annotation.collection.recruiting import prolific, sona
 from annotation.collection.recruiting.views import participant, team
-from annotation.collection.views.privacy import privacy
 
 team_pages = [
     path("", team.recruiting, name="recruiting"),
     path("roster/", team.roster_page, name="roster"),
     path("roster/<int:person_id>/remove/", team.remove, name="roster-remove"),
     path("roster/invite/", team.invite, name="roster-invite"),
-    path("address/", team.own_address, name="own-address"),
     path("links.csv", team.links, name="personal-links"),
     path("credit/", team.credit_report, name="credit"),
     path("credit.csv", team.credit_file, name="credit-file"),
@@ -35,7 +33,6 @@ participant_pages = [
     path("reminded/<slug:key>/", participant.reminded, name="reminded"),
 ]
 urlpatterns = [
-    path("studies/<int:study_id>/settings/privacy/", privacy, name="study-privacy"),
     path("studies/<int:study_id>/recruiting/", include(team_pages)),
     path("s/<slug:code>/", include(participant_pages)),
 ]

@@ -1,6 +1,5 @@
 """What a participant can do besides label: change device, take their files, sign out and withdraw."""
 
-import re
 from collections.abc import Callable
 from functools import wraps
 
@@ -12,7 +11,7 @@ from django.views.decorators.http import require_POST
 from annotation.accounts.throttles import WRONG_CODES
 from annotation.collection.joining import withdraw
 from annotation.collection.keepsakes import ANSWER_COLUMNS, calendar_file, own_answers
-from annotation.collection.models import Participant
+from annotation.collection.models import Participant, personal_code
 from annotation.collection.views.visits import Visit, visit_view
 from annotation.studies.access import View
 from annotation.studies.links import absolute_url, qr_response
@@ -36,7 +35,7 @@ def personal_link(visit: Visit, participant: Participant) -> str:
 def resume(visit: Visit, personal: str = "") -> HttpResponse:
     """Go on as the person whose code this is, whether it is typed or comes in their link."""
     typed = visit.request.POST.get("personal")
-    code = re.sub("[^a-z0-9]", "", (personal if typed is None else typed).lower())
+    code = personal_code(personal if typed is None else typed)
     if code and not WRONG_CODES.take(visit.origin):
         return visit.busy(WRONG_CODES)
     found = visit.study.participants.filter(code=code).first()

@@ -60,13 +60,6 @@ def recruiting(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "recruiting/recruiting.html", context)
 
 
-@require_POST
-@study_view("attendance")
-def own_address(request: HttpRequest, study: Study) -> HttpResponse:
-    """Passed on to the Account page, which asks for the password: an address can reset it."""
-    return redirect("account", preserve_request=True)
-
-
 def _owner_posts(request: HttpRequest) -> bool:
     if request.method == "POST" and "manage" not in rights_of(request):
         raise PermissionDenied
