@@ -41,6 +41,7 @@ def test_the_drawn_study_is_under_way_with_honest_and_careless_people(db):
     assert (study.items.exclude(box=None).count(), study.items.controls().count()) == (280, 30)
     assert [(study.today() - day.date).days for day in study.days.all()] == [4, 3, 2, 1]
     assert not study.participants.filter(simulated=False).exists()
+    assert set(study.batches.values_list("device", flat=True)) == {"phone", "laptop"}
     assert study.batches.filter(passed=True).count() > 30
     assert study.batches.filter(verdict="controls").count() > 3
     stages = study.analyses.get().summaries[0]["stages"]

@@ -59,6 +59,7 @@ class Day:
     started: int = 0
     finished: int = 0
     passed: int = 0
+    upcoming: int | None = None  # Today's number, while nobody has started.
 
     @property
     def short(self) -> int:
@@ -83,6 +84,8 @@ def days_so_far(study: Study) -> list[Day]:
         last = study.today() if running else max(days, default=date.min)
         for day in takewhile(lambda day: day <= last, working_days(study, study.starts_on)):
             days.setdefault(day, Day(day, study.daily_minimum))
+        if running and last in days and not days[last].number:
+            days[last] = Day(last, study.daily_minimum, upcoming=study.days.filter(date__lt=last).count() + 1)
     return [days[day] for day in sorted(days)]
 
 

@@ -164,3 +164,14 @@ def test_query_counts_do_not_grow_with_people_or_days(owner, time_machine):
     few = queries(1)
     time_machine.shift(86400)
     assert queries(5) == few
+
+
+def test_today_has_its_number_before_anyone_starts_and_a_missed_day_has_none(
+    study, owner_client, time_machine
+):
+    label_batch(add_participant(study))
+    time_machine.move_to(datetime.now(UTC) + timedelta(days=2))
+    assert [(day.number, day.upcoming) for day in days_so_far(study)] == [(1, None), (None, None), (None, 2)]
+    assert f"day 2 of {study.length}" in owner_client.get(reverse("attendance", args=[study.id])).text
+    label_batch(add_participant(study))
+    assert [day.number for day in days_so_far(study)] == [1, None, 2]

@@ -23,6 +23,7 @@ LOOKALIKES = ((2, 3), (7, 6), (0, 5), (6, 5), (7, 6), (3, 2), (3, 4), (4, 1))
 class Person:
     participant: Participant
     careless: bool
+    device: str
     leanings: list[float]  # How readily they choose each emotion.
 
     def answer(self, look: Look, earlier: int | None, random: Random) -> int:
@@ -48,6 +49,7 @@ def simulate_past_days(study: Study, looks: dict[int, Look], random: Random) -> 
                 simulated=True, created_at=datetime.combine(study.starts_on, time(), study.zone)
             ),
             careless=number >= HONEST,
+            device="phone" if number % 3 else "laptop",
             leanings=[random.lognormvariate(-0.5, 0.8) for _ in EMOTIONS],
         )
         for number in range(HONEST + CARELESS)
@@ -63,6 +65,8 @@ def _label_batch(
 ) -> None:
     now = datetime.combine(day.date, time(9), study.zone) + timedelta(hours=random.uniform(0, 10))
     batch = deal_batch(study, person.participant, day, now)
+    batch.device = person.device
+    batch.save(update_fields=["device"])
     slots = list(batch.slots.order_by("position").values_list("id", "item_id"))
     if random.random() < GIVES_UP:
         slots = slots[: len(slots) // 2]
