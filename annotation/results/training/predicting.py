@@ -19,7 +19,7 @@ from annotation.results.training.material import StoredFeatures, copy_from_stora
 from annotation.studies.importing.building import MAX_TEXT
 from annotation.studies.media import CLIP_SUFFIXES, IMAGE_SUFFIXES
 from annotation.studies.models import Study
-from modeling.errors import InputError
+from modeling.errors import InputError, install_hint
 from modeling.learning.prediction import open_model, predict
 from modeling.learning.run import MODEL_FILE
 from modeling.tables import items as tables
@@ -108,7 +108,7 @@ def _item_of(prediction: Prediction, folder: Path) -> Iterator[tables.Item]:
 def _normalise_clip(path: Path) -> str:
     """Make it what a study's clips are, and return its kind."""
     if not find_spec("av"):
-        raise InputError("Sound and video need the extra plurivox[clips].")
+        raise InputError(f"Sound and video need an extra: {install_hint('clips')}.")
     from modeling.clips import normalise_clip
 
     try:
