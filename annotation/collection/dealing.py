@@ -115,9 +115,13 @@ def may_start(participant: Participant, study: Study) -> bool:
         return study.items.in_use().exists() and study.questions.exists()
     if participant.kind == Participant.Kind.PILOT:
         return study.status == Study.Status.PILOT and has_new_items(participant)
+    return remaining_dates(study)[:1] == [study.today()] and _is_due(participant, study)
+
+
+def _is_due(participant: Participant, study: Study) -> bool:
+    """Whether a main participant gets a batch, if today is a study day."""
     return (
         study.status == Study.Status.OPEN
-        and remaining_dates(study)[:1] == [study.today()]
         and not participant.batches.filter(date__gte=study.today()).exists()
         and has_new_items(participant)
     )
@@ -130,14 +134,12 @@ def current_batch(participant: Participant) -> Batch | None:
     with transaction.atomic():
         # Under the lock a second tab finds the first one's batch, and each deal sees those before it.
         study = lock(participant.study)
-        if batch := open_batch(participant):
-            return batch
-        if not may_start(participant, study):
-            return None
-        if participant.kind != Participant.Kind.MAIN:
+        if participant.kind == Participant.Kind.MAIN:
+            if _is_due(participant, study) and (day := begin_day(study)):
+                return deal_batch(study, participant, day, timezone.now())
+        elif not open_batch(participant) and may_start(participant, study):
             return deal_batch(study, participant, None, timezone.now())
-        day = begin_day(study)
-        return deal_batch(study, participant, day, timezone.now()) if day else None
+        return open_batch(participant)
 
 
 def deal_batch(study: Study, participant: Participant, day: StudyDay | None, now: datetime) -> Batch:

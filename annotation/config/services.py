@@ -31,8 +31,8 @@ def web(host: str, port: int | str, workers: int | str) -> None:
         port=int(port),
         interface=Interfaces.WSGI,
         workers=int(workers),
-        # Enough to cover waits on the database. More would only contend for the interpreter.
-        blocking_threads=4,
+        # Enough that votes find one free while deals wait for a study's lock. Each holds a connection.
+        blocking_threads=8,
         # Past this many waiting requests, Granian answers 503. A whole class can arrive at once.
         backlog=CONNECTIONS,
         backpressure=CONNECTIONS,

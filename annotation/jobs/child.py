@@ -11,7 +11,7 @@ import django
 
 from annotation.jobs.lifeline import when_parent_ends
 
-NICENESS = 10
+NICENESS = 19
 
 
 def main(job_id: int, attempt: int) -> None:

@@ -123,5 +123,5 @@ def test_a_training_process_gives_way_to_other_sessions_too(live_env, monkeypatc
     before = Path("/proc/self/autogroup").read_text()
     enqueue(own_share)
     Worker().work("training")
-    assert Job.objects.get().result.split()[1:] == ["nice", "10"]
+    assert Job.objects.get().result.split()[1:] == ["nice", "19"]
     assert Path("/proc/self/autogroup").read_text() == before
