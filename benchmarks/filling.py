@@ -19,13 +19,13 @@ from annotation.jobs.models import UNFINISHED, Job
 from annotation.jobs.queue import enqueue, jobs_of
 from annotation.results.analyses import refresh_analysis
 from annotation.results.training.runs import request_training, train_models
+from annotation.studies.bulk import insert_rows
 from annotation.studies.lifecycle import open_study
 from annotation.studies.media import store_image
 from annotation.studies.models import Item, Media, Study, StudyDay
 from annotation.studies.presets import create_study
 from modeling.errors import InputError
 
-VALUES_AT_ONCE = 30_000  # SQLite takes 32,766 in one statement.
 HIT_RATE, CONTROL_HIT_RATE = 0.5, 0.92  # How often a vote is the item's own label rather than a random one.
 
 
@@ -213,12 +213,6 @@ def _add_batches(
 
 
 def _insert(model: type[Model], **columns: object) -> None:
-    """Each column is an array, or one value for all rows. Model instances would take ten times as long."""
+    """Each column is an array, or one value for all rows."""
     arrays = np.broadcast_arrays(*map(np.asarray, columns.values()))
-    names = ", ".join(map(connection.ops.quote_name, columns))
-    row, step = f"({', '.join(['%s'] * len(columns))})", VALUES_AT_ONCE // len(columns)
-    with connection.cursor() as cursor:
-        for start in range(0, len(arrays[0]), step):
-            rows = list(zip(*(array[start : start + step].tolist() for array in arrays), strict=True))
-            statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES {', '.join([row] * len(rows))}"
-            cursor.execute(statement, [value for each in rows for value in each])
+    insert_rows(model, list(columns), zip(*(array.tolist() for array in arrays), strict=True))

@@ -3,14 +3,15 @@
 import random
 from collections import Counter
 from datetime import datetime
-from itertools import chain, product
+from itertools import product
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Greatest, Random
 from django.utils import timezone
 
 from annotation.collection.models import Batch, Participant, Slot
+from annotation.studies.bulk import insert_rows
 from annotation.studies.models import KNOWN, Item, ItemQuerySet, Study, StudyDay
 from annotation.studies.planning import RESERVED, UNRESERVED, lock
 from annotation.studies.schedule import batch_expiry, begin_day, remaining_dates
@@ -19,10 +20,6 @@ shuffler = random.SystemRandom()
 
 NEEDIEST_FIRST = ("usable", "turn")
 BEST_COVERED_FIRST = ("-usable", "-turn")
-# Past the ORM, because a whole class waits in line for the study's lock while this runs.
-INSERT_SLOTS = """
-    INSERT INTO collection_slot (batch_id, position, item_id, role, spare, seen_before, skipped) VALUES
-"""
 
 
 class Hand:
@@ -169,15 +166,11 @@ def deal_batch(study: Study, participant: Participant, day: StudyDay | None, now
 
 
 def add_slots(batch: Batch, screens: list[tuple[int, Slot.Role]], seen: set[int], after: int) -> None:
-    if not screens:
-        return
     rows = [
         (batch.id, position, item, role.value, after > 0, item in seen, False)
         for position, (item, role) in enumerate(screens, after + 1)
     ]
-    with connection.cursor() as cursor:
-        places = ", ".join(["(%s, %s, %s, %s, %s, %s, %s)"] * len(rows))
-        cursor.execute(INSERT_SLOTS + places, list(chain.from_iterable(rows)))
+    insert_rows(Slot, ("batch_id", "position", "item_id", "role", "spare", "seen_before", "skipped"), rows)
     if batch.day_id and batch.passed is not False and not (batch.excluded or batch.participant.excluded):
         new = {item for item, role in screens if role != Slot.Role.REPEAT} - seen
         # A new turn, so that the same items do not travel together from batch to batch.

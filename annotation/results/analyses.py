@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import islice
 from typing import Any
 
 from django.db import transaction
+from django.db.models import JSONField
 
 from annotation.collection.judging import ap_rule
 from annotation.jobs.queue import Run, job
@@ -15,6 +15,7 @@ from annotation.results.models import Analysis, ItemResult, StoredSection
 from annotation.results.models.analyses import MAKER
 from annotation.results.snapshots import Inputs, current_inputs
 from annotation.results.study_votes import fingerprint, is_large, usable
+from annotation.studies.bulk import insert_rows
 from annotation.studies.models import Study
 from annotation.studies.planning import lock
 from modeling import __version__
@@ -26,12 +27,12 @@ from modeling.reports.gallery import slider_histogram
 from modeling.reports.report import build_sections
 from modeling.reports.subject import Subject
 
-ROWS_AT_ONCE = 2000
-_COPIED = (
-    *("votes_raw", "votes_ap", "counts_raw", "counts_ap", "labels", "mean", "unresolved", "control"),
-    *("kappa_raw", "kappa_ap", "kappa_re", "kappa_chance", "votes_kept", "counts_kept", "kappa_kept"),
-    *("consensus", "consensus_probability", "smoothed", "smoothed_low", "smoothed_high"),
-)
+# Whether each holds JSON.
+_COLUMNS = {
+    field.attname: isinstance(field, JSONField)
+    for field in ItemResult._meta.concrete_fields
+    if not field.primary_key
+}
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,7 @@ def store(analysis: Analysis, outcome: Outcome) -> None:
             )
             for s in sections
         )
-        rows = _item_results(analysis, index, subject, outcome.item_ids)
-        while some := list(islice(rows, ROWS_AT_ONCE)):
-            ItemResult.objects.bulk_create(some)
+        insert_rows(ItemResult, list(_COLUMNS), _item_results(analysis, index, subject, outcome.item_ids))
 
 
 def _made_from(inputs: Inputs, settings: Settings) -> dict[str, Any]:
@@ -121,17 +120,22 @@ def _made_from(inputs: Inputs, settings: Settings) -> dict[str, Any]:
 
 def _item_results(
     analysis: Analysis, question: int, subject: Subject, ids: list[int]
-) -> Iterator[ItemResult]:
+) -> Iterator[list[object]]:
+    """The values of _COLUMNS."""
     for at, (item_id, item) in enumerate(zip(ids, subject.result.items, strict=True)):
         if item.votes_raw:
-            yield ItemResult(
-                analysis=analysis,
-                question=question,
-                item_id=item_id,
-                leading=item.leading or "",
-                band=band_of(item.kappa_kept) or "",
-                spread=defined(subject.spread[at]),
-                histogram=slider_histogram(subject, at),
-                disagreement=defined(subject.disagreement[at]),
-                **{name: getattr(item, name) for name in _COPIED},
-            )
+            row = {
+                "analysis_id": analysis.id,
+                "question": question,
+                "item_id": item_id,
+                "leading": item.leading or "",
+                "band": band_of(item.kappa_kept) or "",
+                "spread": defined(subject.spread[at]),
+                "histogram": slider_histogram(subject, at),
+                "disagreement": defined(subject.disagreement[at]),
+            }
+            values = (row[name] if name in row else getattr(item, name) for name in _COLUMNS)
+            yield [
+                json.dumps(value) if is_json and value is not None else value
+                for value, is_json in zip(values, _COLUMNS.values(), strict=True)
+            ]
