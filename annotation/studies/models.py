@@ -222,7 +222,8 @@ class Media(models.Model):
         AUDIO = "audio"
         VIDEO = "video"
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="media")
+    # With an index of its own, PostgreSQL would scan all of a new study's files to find one by name.
+    study = models.ForeignKey(Study, models.CASCADE, related_name="media", db_index=False)
     kind = models.CharField(max_length=5, choices=Kind, default=Kind.IMAGE)
     file = models.CharField(max_length=500)  # Never sent to participants: a name can give the answer.
     key = models.CharField(max_length=50, db_index=True)  # The copy's hash and extension.
