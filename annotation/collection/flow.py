@@ -90,12 +90,10 @@ def _steps(
 ) -> list[Step]:
     """One query, so the steps add up even while votes arrive."""
     counts, gone = {}, Q()
-    for index, (_, _, cause) in enumerate(losses):
+    for name, _, cause in losses:
+        counts[f"lost_{name}"] = Count("id", cause & ~gone)
         gone |= cause
-        counts[f"gone_{index}"] = Count("id", gone)
-    total, *so_far = rows.aggregate(total=Count("id"), **counts).values()
-    lost = [
-        Step(unit, name, label, after - before, lost=True)
-        for (name, label, _), before, after in zip(losses, [0, *so_far], so_far, strict=False)
-    ]
-    return [Step(unit, *first, total), *lost, Step(unit, *last, total - so_far[-1])]
+    found = rows.aggregate(total=Count("*"), **counts)
+    lost = [Step(unit, name, label, found[f"lost_{name}"], lost=True) for name, label, _ in losses]
+    left = found["total"] - sum(step.count for step in lost)
+    return [Step(unit, *first, found["total"]), *lost, Step(unit, *last, left)]

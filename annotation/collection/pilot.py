@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache, partial
 from statistics import median_low
 
 from django.db import transaction
@@ -13,11 +14,12 @@ from django.db.models import Count, Exists, OuterRef
 from annotation.collection.models import Participant, Slot, Vote
 from annotation.collection.vote_table import load_votes
 from annotation.studies.editing import set_expected
-from annotation.studies.models import Question, Study
+from annotation.studies.models import OUT_OF_USE, Question, Study
 from annotation.studies.planning import across_answers, lock, readiness
 from modeling.errors import InputError
 
 MARGIN = 1e-9  # For binary fractions, as in AP.
+Answer = tuple[int, float | None]  # A question's index, and None for a skip.
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ def end_pilot(study: Study) -> None:
 def progress(study: Study) -> list[tuple[Participant, int]]:
     """Each of its participants, and how many of the items in use they have answered or skipped."""
     people = study.participants.filter(kind=Participant.Kind.PILOT).order_by("id")
-    slots = Slot.objects.filter(batch__participant__in=people, item__excluded="", item__practice=False)
+    slots = Slot.objects.filter(batch__participant__in=people).exclude(
+        item__in=study.items.filter(OUT_OF_USE)
+    )
     answered = slots.filter(Exists(Vote.objects.filter(slot=OuterRef("id"))))
     done = dict(answered.values_list("batch__participant").annotate(Count("id")))
     return [(person, done.get(person.id, 0)) for person in people]
@@ -90,25 +94,30 @@ def proposals(study: Study) -> list[Proposal]:
     questions = list(study.questions.all())
     table = load_votes(study, study.batches.all().filter(participant__kind=Participant.Kind.PILOT))
     votes = table.votes.take(~table.votes.excluded)
-    given: dict[int, list[list[float]]] = defaultdict(lambda: [[] for _ in questions])
+    votes = votes.take(votes.value.argsort())
+    given: dict[int, list[Answer]] = defaultdict(list)
     rows = zip(votes.item.tolist(), votes.question.tolist(), votes.value.tolist(), strict=True)
     for item, question, value in rows:
-        given[table.item_ids[item]][question].append(value)
-    found = []
-    for item in study.items.in_use().filter(expected__isnull=True).values_list("id", flat=True):
-        if item in given and (proposal := _proposal(study, item, questions, given[item])):
-            found.append(proposal)
+        given[table.item_ids[item]].append((question, None if math.isnan(value) else value))
+    # A few people give few different sets of answers.
+    agreement = cache(partial(_agreement, study, questions))
+    found = [
+        Proposal(item, *agreed)
+        for item in study.items.in_use().filter(expected__isnull=True).values_list("id", flat=True)
+        if item in given and (agreed := agreement(tuple(given[item])))
+    ]
     return sorted(found, key=lambda each: (-each.agree / each.people, -each.agree, each.item_id))
 
 
-def _proposal(
-    study: Study, item: int, questions: list[Question], given: list[list[float]]
-) -> Proposal | None:
+def _agreement(
+    study: Study, questions: list[Question], given: tuple[Answer, ...]
+) -> tuple[dict[str, float], dict[str, Counter[float]], int, int] | None:
+    """A Proposal's fields after its item."""
     # A skip counts against an item: a control should be one that people are willing to answer.
-    people = len(given[0])
+    people = sum(asked == 0 for asked, _ in given)
     answers = {
-        question: [value for value in values if not math.isnan(value)]
-        for question, values in zip(questions, given, strict=True)
+        question: [value for asked, value in given if asked == index and value is not None]
+        for index, question in enumerate(questions)
     }
     agreed = {question.name: agreed_answer(question, values) for question, values in answers.items()}
     agree = min(count for _, count in agreed.values())
@@ -116,7 +125,7 @@ def _proposal(
         return None
     expected = {name: answer for name, (answer, _) in agreed.items()}
     votes = {question.name: Counter(values) for question, values in answers.items()}
-    return Proposal(item, expected, votes, agree, people)
+    return expected, votes, agree, people
 
 
 def suggested(study: Study, proposed: list[Proposal]) -> set[int]:

@@ -31,14 +31,12 @@ COLUMNS = {
     "milliseconds": ("vote.milliseconds", np.int32),
 }
 ROW = np.dtype([(name, kind) for name, (_, kind) in COLUMNS.items()])
-# The range says nothing new. Without it PostgreSQL reads the whole table of votes for each part, and
-# without the + 0 it walks the table of slots in order to find each end.
 SELECT_VOTES = """
-    SELECT {columns} FROM collection_slot slot JOIN collection_vote vote ON vote.slot_id = slot.id
-    WHERE slot.batch_id IN ({batches}) AND vote.slot_id
-        BETWEEN (SELECT min(id + 0) FROM collection_slot WHERE batch_id IN ({batches}))
-        AND (SELECT max(id + 0) FROM collection_slot WHERE batch_id IN ({batches}))
+    SELECT {columns} FROM collection_slot slot JOIN {votes} vote ON vote.slot_id = slot.id
+    WHERE slot.batch_id IN ({batches})
 """
+# OFFSET makes PostgreSQL look each slot's votes up. Left to choose, it reads the whole table for each part.
+LOOKED_UP = "LATERAL (SELECT * FROM collection_vote WHERE slot_id = slot.id OFFSET 0)"
 
 
 @dataclass(frozen=True)
@@ -128,10 +126,11 @@ def _sorted_rows(batch_ids: list[int], undone: bool) -> tuple[dict[str, NDArray]
     # A buffer grows in place. Parts joined at the end would leave their memory behind, in scraps.
     buffers, replacements = {name: bytearray() for name in COLUMNS}, bytearray()
     columns = ", ".join(column for column, _ in COLUMNS.values())
+    votes = LOOKED_UP if connection.vendor == "postgresql" else "collection_vote"
     with connection.cursor() as cursor:
         for start in range(0, len(batch_ids), BATCHES_AT_ONCE):
             chosen = ", ".join(map(str, batch_ids[start : start + BATCHES_AT_ONCE]))
-            cursor.execute(SELECT_VOTES.format(columns=columns, batches=chosen))
+            cursor.execute(SELECT_VOTES.format(columns=columns, votes=votes, batches=chosen))
             rows = np.array(cursor.fetchall(), ROW)
             keys = np.stack([rows[name] for name in ("revision", "question", "position", "batch")])
             order = np.lexsort(keys)

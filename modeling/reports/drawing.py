@@ -6,6 +6,7 @@ page overrides them by class for its dark theme.
 
 import io
 import re
+import threading
 import warnings
 from collections import defaultdict
 from html import escape
@@ -22,6 +23,7 @@ COLOURS = {
 FONT_SIZE = 12
 # A grid's cell is a space for nothing, or an index into these: a colour and its opacity.
 SHADES = (("third", 0.85), *(("second", opacity) for opacity in (0.18, 0.38, 0.58, 0.79, 1.0)))
+_DRAWING_PDF = threading.Lock()  # matplotlib's settings, and the filters of warnings, belong to the process.
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -106,7 +108,7 @@ def as_pdf(drawing: Drawing, title: str) -> bytes:
         figure.add_artist(artist)
     file = io.BytesIO()
     # Publishers ask for TrueType fonts. Without a date, the same figure is the same bytes.
-    with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+    with _DRAWING_PDF, rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format="pdf", metadata={"Title": title, "CreationDate": None})
     return file.getvalue()
