@@ -50,7 +50,15 @@ def fill_study(owner: User, votes: int, *, people: int = 90, seed: int = 0, judg
 def closed_study(votes: int) -> tuple[int, int]:
     """Its id, and how many votes it has."""
     study = fill_study(_owner(), votes)
+    vacuum()
     return study.id, Vote.objects.filter(slot__batch__study=study).count()
+
+
+def vacuum() -> None:
+    """A database that grew by itself would have done this long before, and not while it is being timed."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM")
 
 
 def store_pictures(files: list[Path]) -> list[dict[str, Any]]:

@@ -63,6 +63,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             with new_instance(home, postgresql=name != "sqlite") as instance:
                 media = media or instance.call("store_pictures", files)
                 link = instance.call("open_picture_study", media, arguments.stored * (name == "filled"))
+                instance.call("vacuum")
                 with instance.serving() as port:
                     pace = asyncio.run(loop(port, partial(participants.visit, link)))
                 results[name] = _figures(pace, instance.call("votes_of_visitors"))

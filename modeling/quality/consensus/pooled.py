@@ -4,6 +4,8 @@ A confusion model corrects biased annotators, but takes votes to be independent 
 makes it too sure, and on matters of opinion its classes drift from the labels that they are named after.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import scipy
 
@@ -29,7 +31,9 @@ def pooled(crowd: Crowd) -> Floats:
     )  # The chance of leading in the whole crowd.
     if crowd.confusion_cells > MAX_CONFUSION_CELLS or crowd.votes.nnz * crowd.labels > MAX_VOTE_CELLS:
         return leads
-    mean = (ibcc(crowd) + sum(hierarchical(crowd, shared_mistakes) for shared_mistakes in (False, True))) / 3
+    with ThreadPoolExecutor(1) as aside:
+        with_shared_mistakes = aside.submit(hierarchical, crowd, True)
+        mean = (ibcc(crowd) + (hierarchical(crowd, False) + with_shared_mistakes.result())) / 3
     weight = (1 - VOTE_WEIGHT * votes / (votes + HALF_WEIGHT_VOTES)) * _trust(crowd, mean)
     modelled = weight * normalised(mean**SOFTENING)
     return modelled + (1 - modelled.sum(axis=1, keepdims=True)) * leads
