@@ -117,9 +117,10 @@ def may_start(participant: Participant, study: Study) -> bool:
 
 def _is_due(participant: Participant, study: Study) -> bool:
     """Whether a main participant gets a batch, if today is a study day."""
+    todays_or_open = Q(date__gte=study.today()) | Q(ended_at=None, expires_at__gt=timezone.now())
     return (
         study.status == Study.Status.OPEN
-        and not participant.batches.filter(date__gte=study.today()).exists()
+        and not participant.batches.filter(todays_or_open).exists()
         and has_new_items(participant)
     )
 

@@ -11,7 +11,7 @@ import django
 
 from annotation.jobs.lifeline import when_parent_ends
 
-NICENESS = 19
+NICENESS = 19  # At 10, two cores fall behind in `python -m benchmarks crowd`.
 
 
 def main(job_id: int, attempt: int) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping
 from copy import copy
-from functools import partial
 from itertools import count
 
 from django.contrib.auth.models import User
@@ -11,6 +10,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 
 from annotation.jobs.models import UNFINISHED
+from annotation.jobs.queue import Run, enqueue, job
 from annotation.studies import audit
 from annotation.studies.answers import answer_range
 from annotation.studies.lifecycle import after_edit, forget_test_runs
@@ -22,6 +22,8 @@ from modeling.tables.cells import parse_number
 
 # Boxes drawn by hand often overshoot the edge a little; one far outside was made for another picture.
 OVERSHOOT = 0.05
+# A backup or a copy that is under way may still name a deleted item's file.
+DISCARD_AFTER_SECONDS = 3600
 
 
 def parse_box(corners: list[str], image: Media | None) -> list[float] | None:
@@ -152,13 +154,15 @@ def delete_item(item: Item, by: User) -> None:
     own = study.media.filter(id__in=[item.image_id, item.audio_id, item.video_id])
     for media in own.filter(image_items=None, audio_items=None, video_items=None):
         media.delete()
-        transaction.on_commit(partial(_discard_if_unused, media.key))
+        enqueue(discard_if_unused, key=media.key, delay=DISCARD_AFTER_SECONDS)
     after_edit(study)
     audit.record(study, by, f"Deleted the item “{item.name}”")
 
 
-def _discard_if_unused(key: str) -> None:
+@job(title="Discard a deleted item’s file")
+def discard_if_unused(run: Run, key: str) -> None:
     """Studies share a stored file, and an upload stores its files before any row names them."""
-    loading = Upload.objects.filter(job__status__in=UNFINISHED)
-    if not loading.exists() and not Media.objects.filter(key=key).exists():
+    if Upload.objects.filter(job__status__in=UNFINISHED).exists():
+        enqueue(discard_if_unused, key=key, delay=DISCARD_AFTER_SECONDS)
+    elif not Media.objects.filter(key=key).exists():
         default_storage.delete(media_path(key))

@@ -194,7 +194,9 @@ def test_a_site_that_the_operator_has_not_allowed_is_neither_saved_nor_called(
     assert (site.asked, study.persons.get().credit) == ([], "failed")
 
 
-@pytest.mark.parametrize(("typed", "cause"), [(" \n", "required"), ("C1X\n\nC2X C3X", "C2X C3X")])
+@pytest.mark.parametrize(
+    ("typed", "cause"), [(" \n", "required"), ("C1X\nC2X C3X\n\n", "C2X C3X"), ("C1X\r\n\r\nC3X", "empty")]
+)
 def test_prolific_needs_codes_and_names_a_bad_one(study, owner_client, typed, cause):
     shown = owner_client.post(team_page("recruiting", study) + "?source=prolific", {"prolific_codes": typed})
     assert cause in shown.context["form"].errors["prolific_codes"][0]

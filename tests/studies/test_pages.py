@@ -11,8 +11,9 @@ from django.utils import timezone
 from annotation.collection.dealing import current_batch
 from annotation.collection.judging import judge_again
 from annotation.jobs.models import Job
-from annotation.jobs.queue import enqueue
+from annotation.jobs.queue import enqueue, jobs_of
 from annotation.jobs.running import run_queued
+from annotation.studies.editing import discard_if_unused
 from annotation.studies.importing.uploads import add_files, start_import
 from annotation.studies.media import media_path
 from annotation.studies.models import Study
@@ -123,19 +124,23 @@ def test_an_item_that_people_have_seen_cannot_be_deleted(owner_client, study):
 
 
 def test_a_deleted_item_takes_its_file_unless_another_study_or_an_upload_may_need_it(
-    owner, owner_client, draft, django_capture_on_commit_callbacks
+    owner, owner_client, draft
 ):
     own, shared, uploaded = draft.items.order_by("id")[:3]
     create_study(owner, "Other").media.create(file="same.png", key=shared.image.key)
     waiting = draft.media.create(file="for-a-later-table.png", key=shared.image.key)
     paths = [media_path(item.image.key) for item in (own, shared, uploaded)]
     for item in (own, shared, uploaded):
-        if item is uploaded:
-            upload = draft.uploads.create()
-            add_files(upload, [("again.png", SimpleUploadedFile("again.png", picture_bytes(2)))])
-            start_import(upload)
-        with django_capture_on_commit_callbacks(execute=True):
-            assert submit(owner_client, url("item", draft, item.id), delete="") == ""
+        assert submit(owner_client, url("item", draft, item.id), delete="") == ""
+    assert all(map(default_storage.exists, paths))
+    for item in (own, shared):
+        discard_if_unused(None, item.image.key)
+    upload = draft.uploads.create()
+    add_files(upload, [("again.png", SimpleUploadedFile("again.png", picture_bytes(2)))])
+    start_import(upload)
+    assert jobs_of(discard_if_unused, None).delete()[0] == 3
+    discard_if_unused(None, uploaded.image.key)
+    assert jobs_of(discard_if_unused, None).get().arguments == {"key": uploaded.image.key}
     assert [default_storage.exists(path) for path in paths] == [False, True, True]
     assert list(draft.media.filter(image_items=None)) == [waiting]
     assert audit_log(draft) == [("owner", f"Deleted the item “item-{number}”") for number in range(3)]

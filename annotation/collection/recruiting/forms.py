@@ -1,5 +1,7 @@
 """The forms of the Recruiting page, and those that participants fill in."""
 
+import re
+
 from django import forms
 
 from annotation.collection.recruiting import prolific, roster, sona
@@ -39,6 +41,8 @@ class ProlificForm(SourceForm):
         fields = ["prolific_codes"]
 
     def clean_prolific_codes(self) -> list[str]:
+        if re.search(r"\n\s*\n", self["prolific_codes"].data.strip()):
+            raise forms.ValidationError("Each line is a study day, so leave none empty between two codes.")
         try:
             return prolific.read_codes(self.cleaned_data["prolific_codes"])
         except InputError as error:
