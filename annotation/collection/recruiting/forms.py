@@ -85,7 +85,7 @@ class RosterForm(PlainLabels, forms.Form):
         label="Paste a list",
         help_text="One person on each line: a name, an e-mail address or both.",
         required=False,
-        widget=forms.Textarea(attrs={"rows": 5, "placeholder": "Ana Ruiz, ana@example.org"}),
+        widget=forms.Textarea(attrs={"rows": 5, "placeholder": "Full name, address@example.org"}),
     )
     file = forms.FileField(
         label="Or choose a file",
