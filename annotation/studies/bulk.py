@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
+from typing import Any
 
 from django.db import connection
 from django.db.models import Model
@@ -9,7 +10,7 @@ from django.db.models import Model
 VALUES_AT_ONCE = 30_000  # SQLite takes 32,766 in one statement.
 
 
-def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Values are as the database takes them, so JSON is text. No default is filled in."""
     names, places = ", ".join(map(connection.ops.quote_name, columns)), ", ".join(["%s"] * len(columns))
     rows = iter(rows)
