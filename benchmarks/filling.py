@@ -54,6 +54,13 @@ def closed_study(votes: int) -> tuple[int, int]:
     return study.id, Vote.objects.filter(slot__batch__study=study).count()
 
 
+def learn_sizes() -> None:
+    """As a database that grew by itself would. A bare ANALYZE locks tables that all databases share."""
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f"ANALYZE {table}")
+
+
 def vacuum() -> None:
     """A database that grew by itself would have done this long before, and not while it is being timed."""
     if connection.vendor == "postgresql":
@@ -214,8 +221,7 @@ def _add_batches(
         milliseconds=rng.integers(900, 9000, size=value.size),
         received_at=connection.ops.adapt_datetimefield_value(now),
     )
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")  # A database that grew by itself would know its sizes.
+    learn_sizes()
     if judged:
         judge_in_parts(study, study.batches.all())
 

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection, transaction
+from django.db import transaction
 from django.test import override_settings
 from PIL import Image
 
@@ -25,7 +25,7 @@ from annotation.results.training import request_prediction, request_training, ru
 from annotation.studies.media import store_picture
 from annotation.studies.models import Item, Media, Study
 from annotation.studies.planning import plan_days
-from benchmarks.filling import failed_jobs, fill_study
+from benchmarks.filling import failed_jobs, fill_study, learn_sizes
 from modeling.learning.settings import TrainSettings
 
 PICTURES, PICTURE_SIZE = 60, (64, 48)
@@ -52,7 +52,7 @@ def furnished_study(owner: User, size: Size, backbone: str) -> Study:
         judge_in_parts(study, study.batches.all().main())
         study.about_questions.create(name="age", prompt={"en": "Age?"}, labels=["a", "b"], translations={})
         study.uploads.create()
-    _learn_sizes()
+    learn_sizes()
     votes = SimpleUploadedFile("votes.csv", b"item,annotator,label\nx,a,yes\nx,b,no\n")
     enqueue(drafts.preview, user_id=owner.id, draft=drafts.store([votes], None), options={})
     keep_analysis(study, "Kept", analysis_settings(study))
@@ -70,7 +70,7 @@ def furnished_study(owner: User, size: Size, backbone: str) -> Study:
             raise RuntimeError(failures)
         request_prediction(study, item="item-9")
         run_queued()
-    _learn_sizes()
+    learn_sizes()
     return study
 
 
@@ -89,15 +89,9 @@ def grow_to(study: Study, items: int) -> None:
         )
         for number, image in zip(numbers, media, strict=True)
     )
-    _learn_sizes()
+    learn_sizes()
     plan_days(study)
-    _learn_sizes()
-
-
-def _learn_sizes() -> None:
-    """A database that grew by itself would know them."""
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
+    learn_sizes()
 
 
 def _media(study: Study, numbers: range) -> list[Media]:

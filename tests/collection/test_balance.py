@@ -32,9 +32,9 @@ def test_the_share_of_items_within_3_votes_of_the_median(
 
     for day in sorted(came):
         time_machine.move_to(start + timedelta(days=day - 1), tick=False)
-        update_statistics()
         for name in sorted(came[day]):
             label_batch(people[name], wrongly if (day, name) in failing else truly)
+        update_statistics()
         # The hardest case for balance: no verdict is known until everyone has had that day's batch.
         judge(study, study.batches.filter(passed=None))
 

@@ -3,6 +3,7 @@
 from django.db import connection
 
 from annotation.studies.models import Item
+from benchmarks.filling import learn_sizes
 from tests.building import build_study
 
 
@@ -24,5 +25,4 @@ def text_study(owner, items, controls, **settings):
 def update_statistics():
     """As PostgreSQL's autovacuum does within a minute, but cannot inside a test's transaction."""
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")
+        learn_sizes()
