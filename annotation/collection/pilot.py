@@ -131,7 +131,7 @@ def _agreement(
 def suggested(study: Study, proposed: list[Proposal]) -> set[int]:
     """As many as the study still needs: the best agreed of each answer in turn."""
     ready = readiness(study)
-    present = study.items.in_use().controls().values_list("expected", flat=True)
+    present = study.items.controls().values_list("expected", flat=True)
     candidates = {each.item_id: each.expected for each in proposed}
     return set(across_answers(candidates, ready.controls_needed - ready.controls, filter(None, present)))
 

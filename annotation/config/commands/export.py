@@ -71,16 +71,11 @@ def run(arguments: argparse.Namespace) -> None:
         with draft.open("wb") as file:
             if arguments.votes_only:
                 written = f"{write_votes(found[0], file, options):,} raw votes"
-                action = "Exported the raw votes"
+                kind, action = f"one {FORMATS[options.format]} table", "Exported the raw votes"
             else:
                 version, rows = write_export(found[0], file, options)
                 written = f"version {version} of the data set, with {rows:,} raw votes,"
-                action = made(version, asdict(options))
+                kind, action = f"a zip of {FORMATS[options.format]} tables", made(version, asdict(options))
         audit.record(found[0], None, f"{action} by command")
         draft.replace(out)
-    kind = (
-        f"one {FORMATS[options.format]} table"
-        if arguments.votes_only
-        else f"a zip of {FORMATS[options.format]} tables"
-    )
     print(f"Wrote {written} as {kind} to {out}")
